@@ -1,0 +1,42 @@
+# Every target sets up the virtual environment that it needs.
+PYTHON ?= python3
+BIN := .venv/bin
+# The second environment adds PyTorch, which is several GB.
+FULL := .venv-full/bin
+INSTALL := -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test test-all lint proofs bench accuracy fuzz mutants evidence monitor-wheel
+
+.venv/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(INSTALL) ".[dev]"
+	touch $@
+
+.venv-full/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-full
+	$(FULL)/python $(INSTALL) ".[dev,train,clip]"
+	touch $@
+
+demo: .venv/ready
+	$(BIN)/python -m controller.demo build/demo
+
+test: .venv/ready
+	$(BIN)/pytest --numprocesses 2 -m "not full"
+
+test-all: test .venv-full/ready
+	$(FULL)/pytest -m full
+
+lint: .venv-full/ready
+	$(FULL)/ruff check .
+	$(FULL)/ruff format --check .
+	$(FULL)/mypy
+
+proofs: .venv/ready
+	$(BIN)/python -m proofs
+
+fuzz: .venv/ready
+	$(BIN)/python $(INSTALL) ".[fuzz]"
+	$(BIN)/python -m fuzz
+
+monitor-wheel: .venv/ready
+	$(BIN)/python -m tools.monitor_wheel dist

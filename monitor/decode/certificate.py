@@ -1,0 +1,133 @@
+"""Bytes to a typed certificate (CER-1), within the policy's limits (CER-2).
+
+Pixels stay where they are: every `memoryview` points into the caller's bytes, so decoding
+allocates nothing that grows with them. A peer's fault is a `RefusedError`, and nothing else is.
+"""
+
+import sys
+from typing import Annotated, Literal, TypeVar
+
+from msgspec import UNSET, DecodeError, Meta, Raw, Struct, UnsetType
+from msgspec.msgpack import Decoder
+from msgspec.structs import astuple
+
+from monitor.decide.codes import Code
+from monitor.decide.sign import Label
+from monitor.policy.perception import Limits
+from monitor.verdict import Reason
+
+Bytes = bytes | bytearray | memoryview
+Side = Annotated[int, Meta(ge=1)]
+Count = Annotated[int, Meta(ge=0)]
+# The bounds keep NaN and the infinities out.
+Centre = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+Extent = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
+
+SIGNS_CEILING = 1024
+DETAIL_LENGTH = 160
+
+
+class RefusedError(Exception):
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(str(reason))
+        self.reason = reason
+
+
+class _Map(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Image(_Map, frozen=True):
+    width: Side
+    height: Side
+    channels: Literal[1, 3]
+    data: memoryview
+    counter: Count | UnsetType = UNSET
+    time_us: Count | UnsetType = UNSET
+    seal: memoryview | UnsetType = UNSET
+
+
+class SignClaim(_Map, frozen=True):
+    label: Label
+    box: tuple[Centre, Centre, Extent, Extent]
+
+
+class TrackClaim(_Map, frozen=True):
+    width: Side
+    height: Side
+    maps: tuple[memoryview, memoryview, memoryview]
+
+
+class _Envelope(_Map, frozen=True):
+    v: Literal[1]
+    image: Raw | UnsetType = UNSET
+    signs: Annotated[list[Raw], Meta(max_length=SIGNS_CEILING)] | UnsetType = UNSET
+    track: Raw | UnsetType = UNSET
+
+
+class Certificate(Struct, frozen=True):
+    image: Image | None
+    signs: list[SignClaim] | None
+    track: TrackClaim | None
+
+
+_ENVELOPE, _IMAGE = Decoder(_Envelope), Decoder(Image)
+_SIGN, _TRACK = Decoder(SignClaim), Decoder(TrackClaim)
+_Record = TypeVar("_Record", bound=_Map)
+
+
+def decode(data: Bytes, limits: Limits) -> Certificate:
+    _within("bytes", len(data), limits.certificate_bytes)
+    envelope = _record("certificate", data, _ENVELOPE)
+    image = signs = track = None
+    if envelope.image is not UNSET:
+        image = _record("image", envelope.image, _IMAGE)
+        _within("image width", image.width, limits.image_width)
+        _within("image height", image.height, limits.image_height)
+        _exactly("image data", len(image.data), image.width * image.height * image.channels)
+    if envelope.signs is not UNSET:
+        if image is None:
+            raise _malformed("signs need an image")
+        _within("signs", len(envelope.signs), limits.signs)
+        signs = [_record("sign", claim, _SIGN) for claim in envelope.signs]
+    if envelope.track is not UNSET:
+        track = _record("track", envelope.track, _TRACK)
+        _within("map width", track.width, limits.map_width)
+        _within("map height", track.height, limits.map_height)
+        for pixels in track.maps:
+            _exactly("map", len(pixels), track.width * track.height)
+    return Certificate(image, signs, track)
+
+
+def _record(name: str, data: Bytes | Raw, decoder: Decoder[_Record]) -> _Record:
+    """msgspec lets a repeated key win, so the map's header must count the keys that came out."""
+    header = memoryview(data)[:5]
+    if not header or not (0x80 <= header[0] <= 0x8F or 0xDE <= header[0] <= 0xDF):
+        raise _malformed(f"{name}: expected a msgpack map")
+    entries = header[0] - 0x80
+    if header[0] >= 0xDE:
+        entries = int.from_bytes(header[1 : 3 if header[0] == 0xDE else 5])
+    if entries > 0xF:
+        raise _malformed(f"{name}: too many keys")
+    try:
+        record = decoder.decode(data)
+    except (DecodeError, RecursionError, UnicodeDecodeError) as error:
+        raise _malformed(f"{name}: {str(error)[:DETAIL_LENGTH]!a}") from None
+    values = astuple(record)
+    if entries != len(values) - values.count(UNSET):
+        raise _malformed(f"{name}: a key is repeated")
+    return record
+
+
+def _malformed(detail: str) -> RefusedError:
+    return RefusedError(Reason(Code.MALFORMED, detail=detail))
+
+
+def _exactly(name: str, length: int, expected: int) -> None:
+    if length != expected:
+        raise RefusedError(Reason(Code.MALFORMED, length, expected, f"{name}: wrong length"))
+
+
+def _within(name: str, value: int, limit: int) -> None:
+    if value > limit:
+        raise RefusedError(Reason(Code.OVER_LIMIT, value, limit, name))

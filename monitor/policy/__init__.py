@@ -1,0 +1,38 @@
+"""The policy: every tolerance and limit, immutable and valid by construction (POL-1)."""
+
+import os
+import tomllib
+from pathlib import Path
+
+import msgspec
+
+from monitor.policy.channel import Channel
+from monitor.policy.perception import Camera, Gate, Limits, Signs
+from monitor.policy.section import Section
+
+
+class PolicyError(ValueError):
+    pass
+
+
+class Policy(Section, frozen=True, kw_only=True):
+    limits: Limits = Limits()
+    signs: Signs = Signs()
+    gate: Gate = Gate()
+    camera: Camera | None = None
+    channel: Channel = Channel()
+
+    def __post_init__(self) -> None:
+        # msgspec checks what it converts, not what a constructor is given.
+        for table in msgspec.structs.fields(self):
+            try:
+                msgspec.convert(msgspec.to_builtins(getattr(self, table.name)), table.type)
+            except msgspec.ValidationError as error:
+                raise PolicyError(f"[{table.name}]: {error}") from None
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Policy":
+        try:
+            return msgspec.convert(tomllib.loads(Path(path).read_text("utf-8-sig")), cls)
+        except (OSError, ValueError) as error:
+            raise PolicyError(f"policy {path}: {error}") from None

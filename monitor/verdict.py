@@ -1,0 +1,50 @@
+"""What the monitor says about one certificate."""
+
+from msgspec import Struct
+
+from monitor.decide.codes import Code
+from monitor.decide.sign import Label
+
+
+class Reason(Struct, frozen=True):
+    """A breach of a requirement, with the measured value and the limit that it missed."""
+
+    code: Code
+    value: float | None = None
+    limit: float | None = None
+    detail: str = ""
+
+    @property
+    def requirement(self) -> str:
+        return self.code.requirement
+
+    def __str__(self) -> str:
+        figures = (("measured", self.value), ("limit", self.limit))
+        parts = [self.detail] + [f"{word} {x:.8g}" for word, x in figures if x is not None]
+        return f"{self.code} [{self.requirement}] {', '.join(filter(None, parts))}".rstrip()
+
+
+class SignVerdict(Struct, frozen=True):
+    label: Label
+    box: tuple[int, int, int, int]  # left, top, right, bottom, in the image's pixels
+    accepted: bool
+    reasons: tuple[Reason, ...]
+    looks_like_stop: bool = False  # measures as Sh0 by the wider tolerances, whatever its label
+    angle_deg: float | None = None
+
+
+class TrackVerdict(Struct, frozen=True):
+    accepted: bool
+    reasons: tuple[Reason, ...]
+    confidence: float = 0.0
+    agreement: float = 0.0
+    range_m: int | None = None  # None without a camera in the policy; 0 when rejected
+    range_end: Reason | None = None
+
+
+class Verdict(Struct, frozen=True):
+    accepted: bool
+    reasons: tuple[Reason, ...]
+    signs: tuple[SignVerdict, ...] = ()
+    track: TrackVerdict | None = None
+    signs_searched: bool = False  # tells `signs: []` from no `signs`

@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from bench.data import DATA
+
+settings.register_profile(
+    "railcert", deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("railcert")
+
+
+@pytest.fixture(scope="session")
+def data() -> Path:
+    """The real data, which the repository may not hold."""
+    if not DATA.is_dir():
+        stop = pytest.fail if os.environ.get("RAILCERT_REQUIRE_DATA") else pytest.skip
+        stop(f"needs the real data in {DATA}")
+    return DATA
