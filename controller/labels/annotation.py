@@ -17,14 +17,18 @@ Position = Literal["ego", "left", "right"]
 SwitchKind = Literal["fork", "merge", "unknown"]
 Direction = Literal["left", "right", "unknown"]
 SignLabel = Literal["Sh0", "Sh1", "Wn7"]
+Size = tuple[int, int]  # width, height
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 
 POSITIONS: tuple[Position, ...] = get_args(Position)
+SWITCH_LABELS = tuple(f"{k}-{d}" for k in get_args(SwitchKind) for d in get_args(Direction))
 SIGN_LABELS: tuple[SignLabel, ...] = get_args(SignLabel)
 MAX_FILE_BYTES = 4 << 20
 MAX_RAIL_POINTS = 2000
+MAX_OBJECTS = 200  # of each kind, in one frame
 # Labels4Rails stores an overflow as -2147483648. No real point lies this far out.
 MAX_COORDINATE = 100_000
+_FEW = msgspec.Meta(max_length=MAX_OBJECTS)
 
 
 class Point(msgspec.Struct, frozen=True, gc=False):
@@ -49,13 +53,19 @@ class Track(msgspec.Struct, frozen=True, gc=False):
 class Boxed(msgspec.Struct, frozen=True, gc=False, kw_only=True):
     marks: tuple[Point, ...] = ()
 
-    def box(self, size: tuple[int, int]) -> Box | None:
+    def box(self, size: Size) -> Box | None:
         """The part inside the picture; None if that is empty. Marks are any opposite corners."""
         if len(self.marks) != 2 or not all(mark.plausible for mark in self.marks):
             return None
         left, right = sorted(min(max(mark.x, 0), size[0]) for mark in self.marks)
         top, bottom = sorted(min(max(mark.y, 0), size[1]) for mark in self.marks)
         return (left, top, right, bottom) if left < right and top < bottom else None
+
+
+def box_iou(a: Box, b: Box) -> float:
+    width, height = min(a[2], b[2]) - max(a[0], b[0]), min(a[3], b[3]) - max(a[1], b[1])
+    shared = max(width, 0) * max(height, 0)
+    return shared / (sum((box[2] - box[0]) * (box[3] - box[1]) for box in (a, b)) - shared)
 
 
 class Switch(Boxed, frozen=True, gc=False):
@@ -76,20 +86,27 @@ class Extras(msgspec.Struct, frozen=True, gc=False):
     """What Labels4Rails has no place for."""
 
     version: Literal[1]
-    signs: dict[str, Sign] = {}
-    # Proposals that nobody has confirmed: "tracks/0", "switches/1", "tags/weather".
+    signs: Annotated[dict[str, Sign], _FEW] = {}
+    # Proposals that nobody has confirmed: "tracks/0", "switches/1", "signs/0", "tags/weather/snow".
     model_labelled: tuple[str, ...] = ()
 
 
+NO_EXTRAS = Extras(1)
+
+
 class Annotation(msgspec.Struct, frozen=True, gc=False):
-    tracks: dict[str, Track]
-    switches: dict[str, Switch] = {}
+    tracks: Annotated[dict[str, Track], _FEW]
+    switches: Annotated[dict[str, Switch], _FEW] = {}
     tags: dict[str, tuple[str, ...]] = msgspec.field(name="tag groups", default={})
-    extras: Extras = msgspec.field(name="railcert", default=Extras(1))
+    extras: Extras = msgspec.field(name="railcert", default=NO_EXTRAS)
 
     @property
     def ego(self) -> Track | None:
         return next((track for track in self.tracks.values() if track.position == "ego"), None)
+
+    @property
+    def unconfirmed_shapes(self) -> bool:
+        return any(not mark.startswith("tags/") for mark in self.extras.model_labelled)
 
 
 _DECODER = msgspec.json.Decoder(Annotation)
@@ -104,10 +121,20 @@ def parse_annotation(data: bytes, source: object) -> Annotation:
         raise InputError(f"{source}: not a Labels4Rails annotation: {error}") from error
 
 
+def view(document: Document) -> Annotation:
+    try:
+        return msgspec.convert(document, Annotation)
+    except msgspec.ValidationError as error:
+        raise InputError(f"not a Labels4Rails annotation: {error}") from error
+
+
 def read_bytes(path: Path) -> bytes:
     """No more of the file than it takes to see that it is too large."""
-    with path.open("rb") as file:
-        return file.read(min(path.stat().st_size, MAX_FILE_BYTES) + 1)
+    try:
+        with path.open("rb") as file:
+            return file.read(min(path.stat().st_size, MAX_FILE_BYTES) + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
 
 
 def read_annotation(path: Path) -> Annotation:

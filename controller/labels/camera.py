@@ -1,6 +1,10 @@
-"""A data set's `camera.yaml`, which is in OpenCV's FileStorage format."""
+"""A data set's `camera.yaml`, which is in OpenCV's FileStorage format.
 
-from dataclasses import dataclass
+The angles are in degrees. A negative pitch looks down, a negative yaw to the right of the track.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -8,9 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from controller.errors import InputError
+from controller.labels.annotation import Size
 
 Floats = NDArray[np.float64]
 MAX_SIDE = 16_384
+RAIL_SPACING_MM = 1502  # centre to centre: standard gauge and one rail head
+RAIL_HEAD_MM = 67
 
 
 @dataclass(frozen=True)
@@ -25,12 +32,62 @@ class Camera:
     position_mm: Floats  # right, down, forward, from the track's centre
 
     @property
-    def size(self) -> tuple[int, int]:
+    def size(self) -> Size:
         return self.width, self.height
 
     @property
     def focal_px(self) -> float:
         return float(self.matrix[1, 1])
+
+    def resized(self, size: Size) -> "Camera":
+        """For pictures of another size that cover the same field of view."""
+        scale = np.diag([size[0] / self.width, size[1] / self.height, 1])
+        return replace(self, width=size[0], height=size[1], matrix=scale @ self.matrix)
+
+    @property
+    def above_ground(self) -> bool:
+        """Without a height there is no geometry, only a picture size."""
+        return bool(self.position_mm[1] < 0)
+
+    @cached_property
+    def rotation(self) -> Floats:
+        """From the track's axes to the camera's."""
+        turns = np.diag(np.radians([-self.pitch_deg, self.yaw_deg, self.roll_deg]))
+        pitch, yaw, roll = (cv2.Rodrigues(turn)[0] for turn in turns)
+        return np.asarray(roll @ pitch @ yaw, np.float64)
+
+    def across(self, pixels: Floats, right_mm: float) -> Floats:
+        """Where points on level ground appear once moved across the track."""
+        flat = cv2.undistortPoints(pixels.reshape(-1, 1, 2), self.matrix, self.distortion)
+        rays = np.column_stack([flat.reshape(-1, 2), np.ones(len(pixels))])
+        falls = rays @ self.rotation[:, 1]
+        rays += np.outer(falls * right_mm / -self.position_mm[1], self.rotation[:, 0])
+        still = np.zeros(3)
+        moved = cv2.projectPoints(rays, still, still, self.matrix, self.distortion)[0]
+        return np.asarray(moved, np.float64).reshape(-1, 2)
+
+
+def write_camera(path: Path, camera: Camera) -> None:
+    """Refuses to replace a file."""
+
+    def matrix(values: Floats) -> str:
+        shape = f"rows: {len(values)}\n  cols: {values.size // len(values)}"
+        return f"!!opencv-matrix\n  {shape}\n  dt: d\n  data: {values.ravel().tolist()}"
+
+    entries = {
+        "width": float(camera.width),
+        "height": float(camera.height),
+        "f": camera.focal_px,
+        "roll": camera.roll_deg,
+        "pitch": camera.pitch_deg,
+        "yaw": camera.yaw_deg,
+        "camera_matrix": matrix(camera.matrix),
+        "distortion_coefficients": camera.distortion.tolist(),
+        "tvec": matrix(camera.position_mm),
+    }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("x") as file:
+        file.write("%YAML:1.0\n---\n" + "".join(f"{k}: {v}\n" for k, v in entries.items()))
 
 
 def read_camera(path: Path) -> Camera:

@@ -22,17 +22,15 @@ def knots(rail: Rail) -> Floats:
 
 
 def spline(points: Floats) -> Floats:
-    """Passes through distinct points, and does not bend at its two ends."""
+    """Passes through distinct points, and leaves each end along its chord."""
     if len(points) < 2:
         return points
     chords = np.diff(points, axis=0)
     spans = np.sqrt(np.hypot(chords[:, :1], chords[:, 1:]))
     slopes = chords / spans
-    tangents = np.repeat(slopes[:1], len(points), axis=0)
-    if len(points) > 2:
-        before, after = spans[:-1], spans[1:]
-        tangents[1:-1] = (after * slopes[:-1] + before * slopes[1:]) / (before + after)
-        tangents[[0, -1]] = (3 * slopes[[0, -1]] - tangents[[1, -2]]) / 2
+    before, after = spans[:-1], spans[1:]
+    inner = (after * slopes[:-1] + before * slopes[1:]) / (before + after)
+    tangents = np.vstack([slopes[:1], inner, slopes[-1:]])
     pieces = np.stack([points[:-1], tangents[:-1] * spans, points[1:], tangents[1:] * spans], 1)
     return np.vstack([(_HERMITE @ pieces).reshape(-1, 2), points[-1:]])
 
@@ -48,3 +46,32 @@ def columns_at(line: Floats, rows: Floats) -> Floats:
         return np.full(len(rows), np.nan)
     rising = np.minimum.accumulate(line[:, 1])
     return np.interp(rows, rising[::-1], line[::-1, 0], left=np.nan, right=np.nan)
+
+
+def fit_knots(polyline: Floats, tolerance_px: float, limit: int = 200) -> Floats:
+    """Few points whose spline stays within the tolerance of a polyline."""
+    along = np.append(0, np.linalg.norm(np.diff(polyline, axis=0), axis=1).cumsum())
+    stations = np.union1d(along, np.linspace(0, along[-1], 400))
+    dense = np.column_stack([np.interp(stations, along, axis) for axis in polyline.T])
+    dense = dense[np.sort(np.unique(dense.round(), axis=0, return_index=True)[1])]
+    chosen = np.unique([0, len(dense) - 1])
+    while 1 < len(chosen) < min(limit, len(dense)):
+        errors = distances(dense, spline(dense[chosen]))
+        errors[chosen] = 0
+        if errors.max() <= tolerance_px:
+            break
+        chosen = np.union1d(chosen, [errors.argmax()])
+    return dense[chosen]
+
+
+def distances(points: Floats, line: Floats) -> Floats:
+    """From each point to the nearest place on a polyline."""
+    starts, steps = line[:-1] @ [1, 1j], np.diff(line, axis=0) @ [1, 1j]
+    offsets = (points @ [1, 1j])[:, None] - starts
+    shares = (offsets * steps.conj()).real / np.maximum(abs(steps) ** 2, 1e-12)
+    return np.asarray(abs(offsets - shares.clip(0, 1) * steps).min(axis=1))
+
+
+def cross_sections(track: Track, rows: Floats) -> Floats:
+    """The columns of the left and of the right rail in each row, as two rows."""
+    return np.array([columns_at(line, rows) for line in rail_lines(track)])

@@ -1,0 +1,1 @@
+"""Proposals that spare the person labelling some of the work."""
