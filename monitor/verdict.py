@@ -1,9 +1,11 @@
-"""What the monitor says about one certificate."""
+"""What the monitor says about one certificate (CER-4)."""
+
+import math
 
 from msgspec import Struct
 
 from monitor.decide.codes import Code
-from monitor.decide.sign import Label
+from monitor.decide.sign import Disc, Label, sign_conditions
 
 
 class Reason(Struct, frozen=True):
@@ -30,7 +32,18 @@ class SignVerdict(Struct, frozen=True):
     accepted: bool
     reasons: tuple[Reason, ...]
     looks_like_stop: bool = False  # measures as Sh0 by the wider tolerances, whatever its label
-    angle_deg: float | None = None
+    angle_deg: float | None = None  # of the bar, 0 to 180, rising to the right
+    disc: Disc | None = None
+
+    @property
+    def measurements(self) -> dict[str, float]:
+        """The value of each condition that could be measured, by its code."""
+        left, top, right, bottom = self.box
+        conditions = sign_conditions(self.label, right - left, bottom - top, self.disc)
+        values = {str(code): n / d for code, n, d in conditions if d > 0}
+        if Code.SIGN_ANGLE in values:
+            values[Code.SIGN_ANGLE] = math.degrees(math.atan(values[Code.SIGN_ANGLE]))
+        return values
 
 
 class TrackVerdict(Struct, frozen=True):

@@ -1,23 +1,26 @@
-"""A decision is a table of conditions, and holds when every row does.
+"""A decision is a table of conditions, and holds when every row does (CER-6).
 
-A row (code, numerator, denominator, least, most) says that the ratio lies in least..most, both
-given in millionths. Ratios are cross-multiplied, so nothing is rounded. 0/0 meets no condition.
+A row (code, numerator, denominator) says that the ratio lies in the policy's band for that code.
+Bands are in millionths and ratios are cross-multiplied, so nothing is rounded.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from monitor.decide.codes import Code
 
 ONE = 1_000_000
-# Above every ratio that measuring can produce, for rows that have no upper limit.
+# Beyond every ratio that measuring can produce, for bands that are open at one end.
 UNBOUNDED = ONE << 64
 
-Condition = tuple[Code, int, int, int, int]
+Ratio = tuple[int, int]
+Condition = tuple[Code, int, int]
+Bands = Mapping[Code, tuple[int, int]]
 
 
-def all_hold(conditions: Sequence[Condition]) -> bool:
+def all_hold(conditions: Sequence[Condition], bands: Bands) -> bool:
     held = True
-    for _, numerator, denominator, least, most in conditions:
+    for code, numerator, denominator in conditions:
+        least, most = bands[code]
         scaled = numerator * ONE
         # `&`, not `and`: the solver then sees one path, not one for each outcome.
         held &= (denominator > 0) & (least * denominator <= scaled) & (scaled <= most * denominator)

@@ -1,9 +1,72 @@
-"""Whether a measured crop shows the claimed sign."""
+"""Whether a measured crop shows the claimed sign (SIG-1, SIG-3 to SIG-7), or a stop (SIG-9)."""
 
 from enum import StrEnum
+from typing import NamedTuple
+
+from monitor.decide.codes import Code
+from monitor.decide.conditions import Bands, Condition, all_hold
+
+GRID = 32
+MILLI = 1000
+# Levels are in these parts of a grey level: a mean of 8 probes of 4 cells is then an integer.
+LEVEL = 32
 
 
 class Label(StrEnum):
     SH0 = "Sh0"
     SH1 = "Sh1"
     WN7 = "Wn7"
+
+
+# The direction of each label's bar, with y up.
+AXES = {Label.SH0: (1, 0), Label.SH1: (1, 1), Label.WN7: (0, 1)}
+
+
+class Disc(NamedTuple):
+    """The figures of SIG-2. Areas are in half cells, shape is in thousandths."""
+
+    area_a: int
+    area_b: int
+    taper_a: int
+    taper_b: int
+    separation: int
+    fill: int
+    roundness: int
+    bar_x: int
+    bar_y: int
+    face: int
+    darkest_face: int
+    housing: int
+    brightest_housing: int
+    brightest_bar: int
+
+
+def sign_conditions(label: Label, width: int, height: int, disc: Disc | None) -> list[Condition]:
+    box = [(Code.SIGN_SIZE, min(width, height), 1), (Code.SIGN_ASPECT, width, height)]
+    if disc is None:
+        return [*box, (Code.SIGN_HALVES, 0, 1)]
+    axis_x, axis_y = AXES[label]
+    along = disc.bar_x * axis_x + disc.bar_y * axis_y
+    across = disc.bar_x * axis_y - disc.bar_y * axis_x
+    contrast = disc.face - disc.housing
+    return [
+        *box,
+        (Code.SIGN_AREA, disc.area_a + disc.area_b, 2 * GRID * GRID),
+        (Code.SIGN_BALANCE, min(disc.area_a, disc.area_b), max(disc.area_a, disc.area_b)),
+        (Code.SIGN_SEPARATION, disc.separation, MILLI),
+        (Code.SIGN_FILL, disc.fill, MILLI),
+        (Code.SIGN_LEAST_TAPER, min(disc.taper_a, disc.taper_b), MILLI),
+        (Code.SIGN_MOST_TAPER, max(disc.taper_a, disc.taper_b), MILLI),
+        (Code.SIGN_ROUNDNESS, disc.roundness, MILLI),
+        (Code.SIGN_CONTRAST, contrast, LEVEL),
+        (Code.SIGN_FACE_LEVEL, disc.darkest_face - disc.housing, contrast),
+        (Code.SIGN_BAR_BRIGHTNESS, disc.brightest_bar, disc.face),
+        (Code.SIGN_BAR_LEVEL, disc.brightest_bar - disc.housing, contrast),
+        (Code.SIGN_HOUSING_BRIGHTNESS, disc.housing, disc.face),
+        (Code.SIGN_HOUSING_LEVEL, disc.brightest_housing - disc.housing, contrast),
+        (Code.SIGN_ANGLE, abs(across), abs(along)),
+    ]
+
+
+def looks_like_stop(width: int, height: int, disc: Disc | None, stop_bands: Bands) -> bool:
+    return all_hold(sign_conditions(Label.SH0, width, height, disc), stop_bands)

@@ -4,9 +4,13 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from monitor.decide.conditions import ONE
+from monitor.decide.conditions import ONE, UNBOUNDED
 
 Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class PolicyError(ValueError):
+    pass
 
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, dict=True):
@@ -16,3 +20,15 @@ class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, dic
 def millionths(number: float) -> int:
     """A policy's numbers count to six decimals (POL-2)."""
     return round(number * ONE)
+
+
+def between(least: float, most: float) -> tuple[int, int]:
+    return millionths(least), millionths(most)
+
+
+def at_least(least: float) -> tuple[int, int]:
+    return millionths(least), UNBOUNDED
+
+
+def at_most(most: float) -> tuple[int, int]:
+    return -UNBOUNDED, millionths(most)

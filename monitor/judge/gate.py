@@ -1,0 +1,37 @@
+"""Scores three maps, as the gate does (GAT-1 to GAT-6)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from monitor.decide import gate
+from monitor.decide.conditions import Condition, Ratio
+from monitor.measure.pixels import Pixels
+from monitor.measure.votes import tally
+from monitor.policy.perception import Gate
+from monitor.policy.section import millionths
+
+
+class Scores(NamedTuple):
+    versions: tuple[Ratio, Ratio, Ratio]
+    agreement: Ratio
+    confidence: Ratio
+    conditions: list[Condition]
+    voters: tuple[int, int, int]  # whose majority is the fused map; under MCV, one version thrice
+    highest_background: int
+
+
+def score_maps(maps: Sequence[Pixels], policy: Gate) -> Scores:
+    theta = millionths(policy.theta)
+    highest_background = gate.highest_background(theta)
+    tallies = tally(maps, highest_background)
+    first, second, third = (gate.score(version, theta) for version in tallies.versions)
+    fused, voters = tallies.majority, (0, 1, 2)
+    if policy.voting == "mcv":
+        chosen = gate.most_confident((first, second, third))
+        fused, voters = tallies.versions[chosen], (chosen, chosen, chosen)
+    agreement = gate.agreement(tallies)
+    confidence = gate.confidence(gate.score(fused, theta), agreement)
+    conditions = gate.gate_conditions(fused, confidence, tallies.identical_pairs)
+    return Scores(
+        (first, second, third), agreement, confidence, conditions, voters, highest_background
+    )

@@ -1,0 +1,40 @@
+"""Views of a certificate's pixels, which copy nothing, and the part that a box covers (CER-3)."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+from numpy.typing import NDArray
+
+from monitor.decode.certificate import Image, TrackClaim
+
+Pixels = NDArray[np.uint8]
+
+
+def picture(image: Image) -> Pixels:
+    return np.ndarray((image.height, image.width, image.channels), np.uint8, image.data)
+
+
+def maps(track: TrackClaim) -> list[Pixels]:
+    return [np.ndarray((track.height, track.width), np.uint8, data) for data in track.maps]
+
+
+def grey(samples: MatLike) -> MatLike:
+    """OpenCV's results drop the axis of a single channel."""
+    return cv2.cvtColor(samples, cv2.COLOR_BGR2GRAY) if samples.ndim == 3 else samples
+
+
+def box_edges(box: Sequence[float], image: Pixels) -> tuple[int, int, int, int]:
+    x, y, width, height = box
+    rows, columns = image.shape[:2]
+    return (
+        _edge(x - width / 2, columns),
+        _edge(y - height / 2, rows),
+        _edge(x + width / 2, columns),
+        _edge(y + height / 2, rows),
+    )
+
+
+def _edge(fraction: float, size: int) -> int:
+    return 0 if fraction < 0 else size if fraction > 1 else int(fraction * size + 0.5)
