@@ -6,21 +6,22 @@ from pathlib import Path
 
 import msgspec
 
-from monitor.policy.channel import Channel
-from monitor.policy.perception import Camera, Gate, Limits, Signs
-from monitor.policy.section import Section
+from monitor.policy.channel import Channel, Journal, Train
+from monitor.policy.perception import Camera, Gate, Limits, Signs, StopSigns
+from monitor.policy.section import PolicyError, Section
 
-
-class PolicyError(ValueError):
-    pass
+__all__ = ["Policy", "PolicyError"]
 
 
 class Policy(Section, frozen=True, kw_only=True):
     limits: Limits = Limits()
     signs: Signs = Signs()
+    stop_signs: StopSigns = StopSigns()
     gate: Gate = Gate()
     camera: Camera | None = None
     channel: Channel = Channel()
+    train: Train = Train()
+    journal: Journal = Journal()
 
     def __post_init__(self) -> None:
         # msgspec checks what it converts, not what a constructor is given.
@@ -29,6 +30,7 @@ class Policy(Section, frozen=True, kw_only=True):
                 msgspec.convert(msgspec.to_builtins(getattr(self, table.name)), table.type)
             except msgspec.ValidationError as error:
                 raise PolicyError(f"[{table.name}]: {error}") from None
+        self.stop_signs.require_wider_than(self.signs)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Policy":

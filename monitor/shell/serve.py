@@ -1,0 +1,59 @@
+"""`railcert-monitor serve`: directives on standard output, until a signal (SRV-3)."""
+
+import os
+import signal
+import sys
+import threading
+from argparse import Namespace
+from contextlib import ExitStack, closing
+from functools import partial
+from queue import SimpleQueue
+
+import msgspec
+
+from monitor.policy import Policy
+from monitor.shell import control
+from monitor.shell.errors import ChannelError
+from monitor.shell.keys import read_key
+from monitor.shell.server import Server
+from monitor.shell.service import Service
+from monitor.shell.sockets import Listener
+
+# How long a busy thread may keep the watchdog from the interpreter. Python's default is 5 ms.
+SWITCH_INTERVAL_S = 0.0005
+LAST_LINE_S = 1.0
+SIGNALS = signal.SIGTERM, signal.SIGINT, signal.SIGHUP
+
+
+def serve(options: Namespace, policy: Policy) -> int:
+    if options.control_group is not None and options.control_group == options.group:
+        raise ChannelError("--control-group must not be the controller's group")
+    key = None if options.key is None else read_key(options.key)
+    endings: SimpleQueue[OSError | None] = SimpleQueue()
+    for number in SIGNALS:
+        signal.signal(number, lambda *_: endings.put(None))
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    with ExitStack() as sockets:
+        with Service(policy, state=options.state, journal=options.journal) as service:
+            address = options.tcp or options.socket
+            sockets.enter_context(Server(service, address, key=key, group=options.group))
+            if options.control is not None:
+                answer = partial(control.answer, service)
+                listener = Listener(options.control, options.control_group, answer)
+                sockets.enter_context(closing(listener))
+            writer = threading.Thread(target=_write, args=(service, endings), daemon=True)
+            writer.start()
+            error = endings.get()
+        writer.join(LAST_LINE_S)
+    if error is not None:
+        raise ChannelError(f"cannot write directives: {error}")
+    return 0
+
+
+def _write(service: Service, endings: SimpleQueue[OSError | None]) -> None:
+    try:
+        for directive in service.directives():
+            # Unbuffered, so that a blocked reader holds no lock that the exit needs.
+            os.write(sys.stdout.fileno(), msgspec.json.encode(directive._asdict()) + b"\n")
+    except OSError as error:
+        endings.put(error)

@@ -1,0 +1,141 @@
+"""Serves controllers: a thread and a bounded buffer for each connection (SRV-6).
+
+The first connection to send a certificate takes the seat, and feeds the supervisor until it ends.
+One that finds the seat taken gets verdicts, and never feeds (SRV-7).
+"""
+
+import logging
+import os
+import socket
+import threading
+import time
+from contextlib import suppress
+from typing import Self
+
+from monitor.decide.causes import Cause
+from monitor.endpoints import Answer, MonitorEnd
+from monitor.protocol import NONCE_BYTES, Kind, Message, ProtocolError
+from monitor.shell.errors import ChannelError
+from monitor.shell.service import Service
+from monitor.shell.sockets import Address, Listener, hang_up
+
+MAX_CONNECTIONS = 8
+# A controller that reconnects may be back before its last connection is seen to end.
+SEAT_WAIT_S = 0.1
+log = logging.getLogger("railcert")
+
+
+class Server:
+    def __init__(
+        self,
+        service: Service,
+        address: Address,
+        *,
+        key: bytes | None = None,
+        group: str | None = None,
+    ) -> None:
+        if isinstance(address, tuple) and key is None:
+            raise ChannelError("TCP needs a key: make one with `railcert-monitor keygen`")
+        if key is not None and key == service.camera_key:
+            raise ChannelError("the controller's key must differ from the camera's")
+        self._service, self._key = service, key
+        self._connections: list[tuple[Connection, threading.Thread]] = []
+        self._listener = Listener(address, group, self._accepted)
+        self.address = self._listener.address
+
+    def close(self) -> None:
+        self._listener.close()
+        for connection, _ in self._connections:
+            hang_up(connection.socket)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _accepted(self, peer: socket.socket) -> None:
+        self._connections = [pair for pair in self._connections if pair[1].is_alive()]
+        if len(self._connections) >= MAX_CONNECTIONS:
+            # The oldest of those that matter least makes way, so idlers cannot lock anyone out.
+            least, thread = min(self._connections, key=lambda pair: pair[0].rank)
+            hang_up(least.socket)
+            thread.join()
+        connection = Connection(self._service, peer, self._key)
+        thread = threading.Thread(target=connection.run, daemon=True)
+        self._connections.append((connection, thread))
+        thread.start()
+
+
+class Connection:
+    def __init__(self, service: Service, peer: socket.socket, key: bytes | None) -> None:
+        self._service, self.socket, self._keyed = service, peer, key is not None
+        self._channel = service.policy.channel
+        limits = service.policy.limits.certificate_bytes, self._channel.max_delay_ms * 1000
+        self._end = MonitorEnd(key, os.urandom(NONCE_BYTES), *limits)
+        self._greeted = False
+        self._feeds: bool | None = None  # settled by its first certificate
+
+    @property
+    def rank(self) -> int:
+        return self._greeted + bool(self._feeds)
+
+    def run(self) -> None:
+        service, cause, farewell = self._service, Cause.DISCONNECTED, b""
+        try:
+            self._send(self._end.hello(service.clock()))
+            while True:
+                self._send(self._reply(self._receive()))
+        except ProtocolError as error:
+            cause, farewell = error.cause, self._end.refusal(error, service.clock())
+        except TimeoutError:
+            cause = Cause.STALLED
+        except OSError:
+            pass
+        except Exception:
+            cause = Cause.INTERNAL_ERROR
+            log.exception("internal error")
+        finally:
+            if self._feeds:
+                service.stop(cause)
+                service.seat.release()
+            service.count(cause)
+            with self.socket, suppress(OSError):
+                self.socket.setblocking(False)
+                self.socket.send(farewell)
+
+    def _reply(self, request: Message) -> bytes:
+        service = self._service
+        fault = self._end.admit(request, service.clock())
+        service.count(fault)
+        self._greeted = True
+        if request.header.kind == Kind.PING:
+            if self._feeds and fault != Cause.CLEAR:
+                service.stop(fault)
+            return self._end.pong(request, service.clock())
+        if self._feeds is None:
+            self._feeds = service.seat.acquire(timeout=SEAT_WAIT_S)
+        if self._feeds:
+            sha256 = request.trailer[:32] if self._keyed else None
+            stamp_us = request.header.stamp_us
+            answer = service.submit(request.payload, stamp_us=stamp_us, fault=fault, sha256=sha256)
+        else:
+            answer = Answer(service.judge(request.payload), None)
+        return self._end.verdict(request, answer, service.clock())
+
+    def _receive(self) -> Message:
+        """The whole message has one time limit, so that a trickle of bytes is a stall too."""
+        reader, wait_s, deadline = self._end.reader, self._channel.idle_ms / 1000, None
+        while wait_s > 0:
+            self.socket.settimeout(wait_s)
+            if not (count := self.socket.recv_into(reader.space())):
+                raise ConnectionError
+            if message := reader.filled(count):
+                return message
+            deadline = deadline or time.monotonic() + self._channel.stall_ms / 1000
+            wait_s = deadline - time.monotonic()
+        raise TimeoutError
+
+    def _send(self, data: bytes) -> None:
+        self.socket.settimeout(self._channel.stall_ms / 1000)
+        self.socket.sendall(data)
