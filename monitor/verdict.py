@@ -52,7 +52,8 @@ class TrackVerdict(Struct, frozen=True):
     confidence: float = 0.0
     agreement: float = 0.0
     range_m: int | None = None  # None without a camera in the policy; 0 when rejected
-    range_end: Reason | None = None
+    range_end: Reason | None = None  # why the range is no longer
+    range_row: int | None = None  # the farthest row of the maps that the range covers
 
 
 class Verdict(Struct, frozen=True):

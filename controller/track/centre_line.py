@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from controller.images import Pixels
-from monitor.policy.perception import Camera
+from monitor.policy.camera import Camera
 
 Floats = NDArray[np.float64]
 

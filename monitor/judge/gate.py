@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from monitor.decide import gate
 from monitor.decide.conditions import Condition, Ratio
+from monitor.measure.mask import Fusion
 from monitor.measure.pixels import Pixels
 from monitor.measure.votes import tally
 from monitor.policy.perception import Gate
@@ -16,8 +17,8 @@ class Scores(NamedTuple):
     agreement: Ratio
     confidence: Ratio
     conditions: list[Condition]
-    voters: tuple[int, int, int]  # whose majority is the fused map; under MCV, one version thrice
-    highest_background: int
+    fusion: Fusion
+    track_pixels: int
 
 
 def score_maps(maps: Sequence[Pixels], policy: Gate) -> Scores:
@@ -25,13 +26,13 @@ def score_maps(maps: Sequence[Pixels], policy: Gate) -> Scores:
     highest_background = gate.highest_background(theta)
     tallies = tally(maps, highest_background)
     first, second, third = (gate.score(version, theta) for version in tallies.versions)
+    versions = first, second, third
     fused, voters = tallies.majority, (0, 1, 2)
     if policy.voting == "mcv":
-        chosen = gate.most_confident((first, second, third))
+        chosen = gate.most_confident(versions)
         fused, voters = tallies.versions[chosen], (chosen, chosen, chosen)
     agreement = gate.agreement(tallies)
     confidence = gate.confidence(gate.score(fused, theta), agreement)
     conditions = gate.gate_conditions(fused, confidence, tallies.identical_pairs)
-    return Scores(
-        (first, second, third), agreement, confidence, conditions, voters, highest_background
-    )
+    fusion = Fusion(voters, highest_background)
+    return Scores(versions, agreement, confidence, conditions, fusion, fused.track_pixels)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import msgspec
 
+from monitor.policy.camera import Camera
 from monitor.policy.channel import Channel, Journal, Train
-from monitor.policy.perception import Camera, Gate, Limits, Signs, StopSigns
+from monitor.policy.perception import Gate, Limits, Signs, StopSigns, Track
 from monitor.policy.section import PolicyError, Section
 
 __all__ = ["Policy", "PolicyError"]
@@ -18,6 +19,7 @@ class Policy(Section, frozen=True, kw_only=True):
     signs: Signs = Signs()
     stop_signs: StopSigns = StopSigns()
     gate: Gate = Gate()
+    track: Track = Track()
     camera: Camera | None = None
     channel: Channel = Channel()
     train: Train = Train()

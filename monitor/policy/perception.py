@@ -1,4 +1,4 @@
-"""The tables of a policy that `check` reads."""
+"""The tables of a policy that `check` reads (POL-1)."""
 
 import math
 from functools import cached_property
@@ -8,10 +8,8 @@ from msgspec import Meta
 
 from monitor.decide.codes import Code
 from monitor.decide.conditions import Bands
-from monitor.policy.section import PolicyError, Section, Share, at_least, at_most, between
+from monitor.policy.section import PolicyError, Section, Share, Side, at_least, at_most, between
 
-Side = Annotated[int, Meta(ge=1, le=8192)]
-Positive = Annotated[float, Meta(ge=0.001, le=100_000)]
 Size = Annotated[float, Meta(ge=0, le=100_000)]
 Interval = tuple[Size, Size]
 
@@ -108,12 +106,45 @@ class Gate(Section, frozen=True, kw_only=True):
         }
 
 
-class Camera(Section, frozen=True, kw_only=True):
-    width: Side
-    height: Side
-    focal_px: Positive
-    horizon_row: float
-    horizon_tolerance_px: float
-    track_column: float
-    height_m: Positive
-    rail_spacing_m: Positive
+class Track(Section, frozen=True, kw_only=True):
+    min_length: Share = 0.1
+    min_share: Share = 0.75
+    max_narrowing: Share = 0.95
+    max_start_offset_m: Size = 0.9
+    spacing_tolerance: Share = 0.1
+    max_jump_m: Size = 0.2
+    min_radius_m: Annotated[float, Meta(ge=1, le=100_000)] = 100
+    min_agreement: Share = 0.5
+    max_branch: Share = 0.25
+    fork_setback_m: Annotated[float, Meta(ge=1, le=1000)] = 25
+    min_rail_contrast: Size = 1.1
+    min_width_px: Size = 8
+    max_row_m: Size = 4
+    min_range_m: Annotated[int, Meta(ge=1, le=1000)] = 15
+    max_range_m: Annotated[int, Meta(ge=1, le=1000)] = 200
+
+    def __post_init__(self) -> None:
+        if self.min_range_m > self.max_range_m:
+            raise PolicyError("min_range_m must not exceed max_range_m")
+
+    @cached_property
+    def bands(self) -> Bands:
+        return {
+            Code.TRACK_LENGTH: at_least(self.min_length),
+            Code.TRACK_STRAY: at_least(self.min_share),
+            Code.TRACK_NARROWING: at_most(self.max_narrowing),
+            Code.TRACK_START: at_most(self.max_start_offset_m),
+            Code.TRACK_TOO_NARROW: at_least(1 - self.spacing_tolerance),
+            Code.TRACK_TOO_WIDE: at_most(1 + self.spacing_tolerance),
+            Code.TRACK_JUMP: at_most(self.max_jump_m),
+            Code.TRACK_BEND: at_most(1000 / self.min_radius_m),
+            Code.TRACK_BRANCH: at_most(self.max_branch),
+            Code.TRACK_FORK: at_least(self.fork_setback_m),
+            Code.TRACK_DISAGREEMENT: at_least(self.min_agreement),
+            Code.TRACK_RAILS: at_least(self.min_rail_contrast),
+            Code.TRACK_NO_IMAGE: at_most(0),
+            Code.TRACK_COLUMNS: at_least(self.min_width_px),
+            Code.TRACK_ROWS: at_most(self.max_row_m),
+            Code.TRACK_RANGE: at_least(self.min_range_m),
+            Code.TRACK_NEAR_RAILS: at_least(3),
+        }
