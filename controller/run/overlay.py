@@ -1,0 +1,76 @@
+"""Draws the claims, the verdict and the directive on a frame."""
+
+import cv2
+import numpy as np
+
+from controller.images import Pixels
+from controller.run.perception import Claims
+from controller.run.report import describe_directive, describe_verdict
+from monitor import Action, Directive, Policy, TrackVerdict, Verdict
+from monitor.judge.gate import score_maps
+from monitor.measure.mask import Fusion
+
+Colour = tuple[int, int, int]
+LONG_SIDE = 1280
+GREEN, AMBER, RED = (70, 150, 30), (0, 130, 215), (45, 45, 205)
+GREY, BLACK, WHITE = (110, 110, 110), (25, 25, 25), (255, 255, 255)
+ACTION_COLOURS = {Action.PROCEED: GREEN, Action.SLOW: AMBER, Action.STOP: RED}
+FONT = cv2.FontFace("uni")
+MARGIN = 12
+
+
+def annotate(
+    claims: Claims,
+    verdict: Verdict | None,
+    directive: Directive | None,
+    caption: str = "",
+    policy: Policy | None = None,
+) -> Pixels:
+    """The policy says how the maps are fused, and its camera where the certified range ends."""
+    frame = np.full((9, 16, 3), GREY, np.uint8) if claims.pixels is None else claims.pixels
+    gain = LONG_SIDE / max(frame.shape[:2])
+    size = max(1, round(frame.shape[1] * gain)), max(1, round(frame.shape[0] * gain))
+    canvas = np.asarray(cv2.resize(frame, size))
+    if verdict and verdict.track and claims.maps:
+        _draw_track(canvas, list(claims.maps), verdict.track, policy or Policy())
+    for sign in verdict.signs if verdict else ():
+        left, top, right, bottom = (round(edge * gain) for edge in sign.box)
+        colour = GREEN if sign.accepted else RED
+        cv2.rectangle(canvas, (left - 3, top - 3), (right + 3, bottom + 3), colour, 2)
+        text = sign.label if sign.accepted else f"{sign.label} rejected"
+        _tag(canvas, text, (left - 4, bottom + 4), colour, 16)
+
+    colour = ACTION_COLOURS[directive.action] if directive else GREY
+    row = _tag(canvas, describe_directive(directive), (MARGIN, MARGIN), colour, 34)
+    if verdict:
+        _tag(canvas, "; ".join(describe_verdict(verdict)), (MARGIN, row), BLACK, 20)
+    if caption:
+        _tag(canvas, caption, (MARGIN, len(canvas) - MARGIN - 33), BLACK, 22)
+    return canvas
+
+
+def _draw_track(canvas: Pixels, maps: list[Pixels], track: TrackVerdict, policy: Policy) -> None:
+    """Green as far as it is certified, grey beyond, red if rejected."""
+    scores = score_maps(maps, policy.gate)
+    fused = Fusion(scores.voters, scores.highest_background).mask(maps)
+    mask = cv2.compare(cv2.resize(fused * 255, canvas.shape[1::-1]), np.array(127), cv2.CMP_GT)
+    limit = 0
+    if (camera := policy.camera) and track.range_m:
+        row = camera.horizon_row + camera.focal_px * camera.height_m / track.range_m
+        limit = max(0, round(row * len(canvas) / camera.height))
+    near = GREEN if track.accepted else RED
+    for rows, colour in ((slice(limit), GREY), (slice(limit, None), near)):
+        if canvas[rows].size:
+            tint = np.column_stack([np.eye(3), colour]) / 2
+            cv2.copyTo(cv2.transform(canvas[rows], tint), mask[rows], canvas[rows])
+
+
+def _tag(canvas: Pixels, text: str, corner: tuple[int, int], colour: Colour, size: int) -> int:
+    """Text on a plate; gives the row below it."""
+    (left, top), pad = corner, size // 4
+    text = text.encode(errors="replace").decode()
+    width = cv2.getTextSize(canvas.shape[1::-1], text, (0, 0), FONT, size)[2] + 2 * pad
+    left, bottom = max(0, min(left, canvas.shape[1] - width)), top + size + 2 * pad
+    cv2.rectangle(canvas, (left, top), (left + width, bottom), colour, -1)
+    cv2.putText(canvas, text, (left + pad, top + size + pad // 3), WHITE, FONT, size)
+    return bottom

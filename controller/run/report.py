@@ -1,0 +1,78 @@
+"""One line a frame, for people or as JSON."""
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+import msgspec
+
+from controller.run.frames import Frame
+from controller.run.perception import Claims
+from monitor import Action, Directive, SignVerdict, TrackVerdict, Verdict
+from monitor.decide.codes import Code
+
+
+class Status(StrEnum):
+    ACCEPTED = auto()
+    EMPTY = auto()  # no sign was found, and the track was not asked for
+    REJECTED = auto()
+    UNREADABLE = auto()
+
+
+EXIT_STATUS = {Status.ACCEPTED: 0, Status.EMPTY: 0, Status.REJECTED: 1, Status.UNREADABLE: 2}
+
+
+@dataclass(frozen=True)
+class Report:
+    frame: Frame
+    claims: Claims
+    verdict: Verdict
+    directive: Directive | None
+
+    @property
+    def status(self) -> Status:
+        if self.frame.pixels is None:
+            return Status.UNREADABLE
+        if [reason.code for reason in self.verdict.reasons] == [Code.NO_CLAIM]:
+            return Status.EMPTY
+        return Status.ACCEPTED if self.verdict.accepted else Status.REJECTED
+
+    def as_text(self) -> str:
+        parts = [self.frame.problem] if self.frame.problem else describe_verdict(self.verdict)
+        line = f"{self.frame.name}: {self.status}; {'; '.join(parts)} -> "
+        line += describe_directive(self.directive)
+        # A file's name may hold a line break, or bytes that are no text.
+        return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
+
+    def as_json(self) -> str:
+        found = self.claims.detections
+        return json.dumps(
+            {
+                "frame": self.frame.name,
+                "status": self.status,
+                "problem": self.frame.problem or None,
+                "detections": None if found is None else [each._asdict() for each in found],
+                "verdict": msgspec.to_builtins(self.verdict),
+                "directive": self.directive._asdict() if self.directive else None,
+            }
+        )
+
+
+def describe_verdict(verdict: Verdict) -> list[str]:
+    parts = [f"{sign.label} {_outcome(sign)}" for sign in verdict.signs]
+    if verdict.signs_searched and not parts:
+        parts.append("no sign found")
+    if track := verdict.track:
+        parts.append(f"track {_outcome(track)}{f' to {track.range_m} m' if track.range_m else ''}")
+    return parts or [str(reason) for reason in verdict.reasons]
+
+
+def describe_directive(directive: Directive | None) -> str:
+    if directive is None:
+        return "no directive: another controller feeds this monitor"
+    ceiling = "" if directive.action is Action.STOP else f" {directive.ceiling_kmh} km/h"
+    return f"{directive.action.upper()}{ceiling} ({directive.cause})"
+
+
+def _outcome(claim: SignVerdict | TrackVerdict) -> str:
+    return "accepted" if claim.accepted else f"rejected ({claim.reasons[0].code})"

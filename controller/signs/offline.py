@@ -1,0 +1,35 @@
+"""Ultralytics, kept off the network: no analytics, no installing, no downloads.
+
+Import Ultralytics through this module: it reads the environment once, when first imported.
+"""
+
+import os
+import tempfile
+from pathlib import Path
+
+from controller.errors import InputError
+
+# Settings of its own, so that the user's accounts and loggers are neither used nor changed.
+_SETTINGS_FOLDER = tempfile.TemporaryDirectory(prefix="railcert-yolo-")
+os.environ.update(
+    YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_CONFIG_DIR=_SETTINGS_FOLDER.name
+)
+
+from ultralytics import YOLO  # noqa: E402
+from ultralytics.utils import SETTINGS, USER_CONFIG_DIR  # noqa: E402
+
+__all__ = ["YOLO", "load_weights"]
+
+SETTINGS.update({key: False for key, value in SETTINGS.items() if value is True})
+# It fetches this font for its plots even when offline, unless the file exists. We draw no plots.
+(USER_CONFIG_DIR / "Arial.ttf").touch()
+
+
+def load_weights(path: Path) -> YOLO:
+    try:
+        yolo = YOLO(path.resolve())
+    except Exception as error:  # unpickling can raise anything
+        raise InputError(f"{path}: not YOLOv8 weights: {error}") from None
+    if path.suffix != ".pt" or yolo.task != "detect":
+        raise InputError(f"{path}: expected the .pt file of a detection model")
+    return yolo
