@@ -1,0 +1,62 @@
+"""The TOML file beside an ONNX model, which says how to feed it and how to read its output."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from controller.errors import InputError
+
+SHIPPED = Path(__file__).with_name("models")
+NETWORKS = ("wcid", "unet", "segnet")
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Side = Annotated[int, Meta(ge=1, le=8192)]
+Spread = Annotated[float, Meta(gt=0)]
+Window = tuple[Share, Share, Share, Share]  # left, top, right, bottom, as shares of the frame
+WHOLE_FRAME: Window = (0, 0, 1, 1)
+
+
+class ModelFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The input is (pixel / `divisor` - `mean`) / `std`, of the `window` resized to `size`."""
+
+    version: Literal[1]
+    onnx: str  # relative to this file
+    size: tuple[Side, Side]  # width, height
+    colours: Literal["rgb", "bgr", "grey"]
+    output: Literal["logits", "probabilities"]
+    window: Window = WHOLE_FRAME
+    layout: Literal["nchw", "nhwc"] = "nchw"
+    divisor: Spread = 255
+    mean: tuple[float, ...] = (0,)
+    std: tuple[Spread, ...] = (1,)
+    track_classes: tuple[Annotated[int, Meta(ge=0)], ...] = ()  # of an output with several
+
+    def __post_init__(self) -> None:
+        check_window(self.window)
+        if {len(self.mean), len(self.std)} - {1, 1 if self.colours == "grey" else 3}:
+            raise ValueError("`mean` and `std` need one number, or one for each colour")
+
+
+def check_window(window: Window) -> None:
+    left, top, right, bottom = window
+    if not (left + 0.01 <= right and top + 0.01 <= bottom):
+        raise InputError("a window is left, top, right, bottom, and must not be empty")
+
+
+def read_model_file(path: Path) -> ModelFile:
+    if path.suffix.lower() == ".onnx":
+        path = path.with_suffix(".toml")
+    try:
+        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), ModelFile)
+    except (OSError, ValueError) as error:
+        raise InputError(f"model file {path}: {error}") from error
+
+
+def write_model_file(path: Path, model: ModelFile) -> None:
+    # JSON's strings, numbers and arrays are also TOML's.
+    values = msgspec.structs.asdict(model).items()
+    lines = [f"{key} = {msgspec.json.encode(value).decode()}\n" for key, value in values]
+    path.write_text("".join(lines), "utf-8")

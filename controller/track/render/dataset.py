@@ -1,0 +1,52 @@
+"""Training scenes of every season, rendered from the track shapes of a Labels4Rails data set."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from controller.errors import InputError
+from controller.images import write_image
+from controller.labels.annotation import read_annotation
+from controller.labels.dataset import DataSet
+from controller.track.render.look import random_look
+from controller.track.render.scene import render_scene
+from controller.track.render.shape import Shape, labelled_shape
+
+SIZE = (512, 288)
+PAINTED_SIZE = (1024, 576)  # halving smooths the edges
+USUAL_LABELLED_SIZE = (1920, 1080)
+
+
+def render_dataset(datasets: Sequence[DataSet], folder: Path, count: int, seed: int) -> None:
+    rng = np.random.default_rng(seed)
+    shapes = _shapes(rng, datasets)
+    for index in tqdm(range(count), "Rendering", unit="scene", disable=None):
+        shape, look = next(shapes), random_look(rng)
+        name = f"{look.season}_{seed}_{index:06}"
+        for path, painted in (
+            (folder / "images" / f"{name}.jpg", render_scene(rng, shape, look)),
+            (folder / "masks" / f"{name}.png", shape.mask()),
+        ):
+            write_image(path, np.asarray(cv2.resize(painted, SIZE, interpolation=cv2.INTER_AREA)))
+
+
+def _shapes(rng: np.random.Generator, datasets: Sequence[DataSet]) -> Iterator[Shape]:
+    """Every usable ego track in random order, over and over."""
+    files = [
+        (path, dataset.camera.size if dataset.camera else USUAL_LABELLED_SIZE)
+        for dataset in datasets
+        for path in dataset.annotation_paths.values()
+    ]
+    while True:
+        usable = False
+        for index in rng.permutation(len(files)):
+            path, labelled_size = files[index]
+            ego = read_annotation(path).ego
+            if ego and (shape := labelled_shape(ego, labelled_size, PAINTED_SIZE)):
+                usable = True
+                yield shape
+        if not usable:
+            raise InputError("no annotation has an ego track that starts at the bottom edge")
