@@ -114,10 +114,10 @@ class Track(Section, frozen=True, kw_only=True):
     spacing_tolerance: Share = 0.1
     max_jump_m: Size = 0.2
     min_radius_m: Annotated[float, Meta(ge=1, le=100_000)] = 100
-    min_agreement: Share = 0.5
+    min_agreement: Share = 0.1
     max_branch: Share = 0.25
     fork_setback_m: Annotated[float, Meta(ge=1, le=1000)] = 25
-    min_rail_contrast: Size = 1.1
+    min_rail_contrast: Size = 1.25
     min_width_px: Size = 8
     max_row_m: Size = 4
     min_range_m: Annotated[int, Meta(ge=1, le=1000)] = 15

@@ -1,0 +1,99 @@
+"""Latency in ms on one thread, decoding included, each contender in a fresh process."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+from tqdm import tqdm
+
+from bench.data import ROOT
+from bench.latency_cases import Case, typical, worst
+from bench.report import Row, Tables, main
+from bench.track_cases import NORDLAND
+from controller.policy_file import write_policy
+from monitor import Policy
+
+Times = dict[tuple[str, str], list[float]]
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# The lean baseline keeps freed memory, and so pays for no page faults.
+WARM_ALLOCATOR = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(1 << 30))
+
+
+def time_contender(name: str, policy: Path, files: Sequence[Path]) -> list[float]:
+    environment = os.environ | ONE_THREAD | (WARM_ALLOCATOR if name == "lean" else {})
+    command = [sys.executable, "-m", "bench.contender", name, str(policy), *map(str, files)]
+    return list(json.loads(subprocess.check_output(command, env=environment, cwd=ROOT)))
+
+
+def time_case(case: Case, contenders: Sequence[str], policy: Policy) -> Times:
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, f"{k}.msgpack") for k in range(len(case.certificates))]
+        for file, data in zip(files, case.certificates, strict=True):
+            file.write_bytes(data)
+        policy_file = Path(folder, "policy.toml")
+        write_policy(policy_file, replace(policy, camera=policy.camera if case.camera else None))
+        return {(case.name, name): time_contender(name, policy_file, files) for name in contenders}
+
+
+def time_all(quick: bool, policy: Policy = NORDLAND) -> Times:
+    times: Times = {}
+    plan = chain(((case, True) for case in typical()), ((case, False) for case in worst()))
+    for case, compared in tqdm(plan, "cases", disable=None):
+        contenders = ["check", "plain"] if compared else ["check"]
+        if case.name == "gate":
+            contenders.append("lean")
+        if case.name == "frame, full HD" or (case.name.startswith("frame") and not quick):
+            contenders += ["socket", "bare transfer"] + ([] if quick else ["command"])
+        times |= time_case(case, contenders, policy)
+    return times
+
+
+def percentiles(times: Sequence[float]) -> Row:
+    p50, p99, most = (float(f"{x:.3g}") for x in np.percentile(times, [50, 99, 100]))
+    return {"runs": len(times), "p50": p50, "p99": p99, "max": most}
+
+
+def targets(times: Times) -> list[Row]:
+    p50 = {key: float(np.median(values)) for key, values in times.items()}
+
+    def faster(case: str, baseline: str, factor: int, ours: float | None = None) -> Row:
+        ratio = p50[case, baseline] / (ours or p50[case, "check"])
+        name = f"{case}{', worst content' if ours else ''}: times as fast as {baseline}"
+        return {"figure": name, "value": round(ratio, 1), "target": factor, "met": ratio >= factor}
+
+    def at_most(name: str, value: float, limit: int) -> Row:
+        return {"figure": name, "value": round(value, 2), "target": limit, "met": value <= limit}
+
+    def slowest(kind: str) -> float:
+        return max(ms for (case, _), ms in p50.items() if case.startswith(f"{kind}, "))
+
+    frame = "frame, full HD"
+    added = (p50[frame, "socket"] - p50[frame, "check"]) / p50[frame, "bare transfer"]
+    return [
+        faster("one sign, small", "plain", 2),
+        faster("one sign, full HD", "plain", 2),
+        faster("gate", "plain", 40),
+        faster("gate", "lean", 10),
+        faster("gate", "plain", 10, slowest("gate")),
+        faster("track", "plain", 20),
+        faster("track", "plain", 10, slowest("track")),
+        at_most(f"{frame}: p99 in ms", float(np.percentile(times[frame, "check"], 99)), 5),
+        at_most(f"{frame}: bare transfers that the socket adds", added, 2),
+    ]
+
+
+def measure(quick: bool) -> Tables:
+    times = time_all(quick)
+    rows = [{"case": case, "by": by} | percentiles(values) for (case, by), values in times.items()]
+    return {"Latency in ms": rows, "Targets": targets(times)}
+
+
+if __name__ == "__main__":
+    main(__doc__, measure)
