@@ -105,6 +105,14 @@ class Annotation(msgspec.Struct, frozen=True, gc=False):
         return next((track for track in self.tracks.values() if track.position == "ego"), None)
 
     @property
+    def has_confirmed(self) -> bool:
+        """Whether anything in it is a person's work."""
+        shapes = {"tracks": self.tracks, "switches": self.switches, "signs": self.extras.signs}
+        parts = {f"{shelf}/{key}" for shelf, keys in shapes.items() for key in keys}
+        parts |= {f"tags/{group}/{tag}" for group, tags in self.tags.items() for tag in tags}
+        return not parts <= set(self.extras.model_labelled)
+
+    @property
     def unconfirmed_shapes(self) -> bool:
         return any(not mark.startswith("tags/") for mark in self.extras.model_labelled)
 

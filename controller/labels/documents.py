@@ -20,6 +20,12 @@ def extras(document: Document) -> Document:
     return found
 
 
+def tidied(document: Document) -> Document:
+    """Without our own key, if there is nothing under it."""
+    used = any(value for key, value in document.get("railcert", {}).items() if key != "version")
+    return {key: value for key, value in document.items() if used or key != "railcert"}
+
+
 def model_labelled(document: Document) -> list[str]:
     marks: list[str] = extras(document).setdefault("model_labelled", [])
     return marks

@@ -28,7 +28,7 @@ class Stats:
             "merges": "merge" in kinds,
             "forks": "fork" in kinds,
             "several_tracks": len(annotation.tracks) > 1,
-            "tracks_and_switches": bool(annotation.tracks and kinds),
+            "several_tracks_and_switches": len(annotation.tracks) > 1 and bool(kinds),
             "no_ego_track": annotation.ego is None,
             "straight_and_curve": "straight" in layout and "curve" in layout,
             "signs": bool(annotation.extras.signs),
@@ -74,4 +74,4 @@ def _with_total(counts: Counter[str]) -> dict[str, int]:
 
 def _row(name: str, count: int, whole: int = 0) -> str:
     bar = f"  {count / whole:4.0%} {'#' * round(30 * count / whole)}" if whole else ""
-    return f"{name:30}{count:>9,}{bar}".rstrip()
+    return f"{name:36}{count:>9,}{bar}".rstrip()

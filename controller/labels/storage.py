@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from controller.errors import InputError
 from controller.labels.annotation import Document, parse_annotation, read_bytes
 from controller.labels.dataset import Frame
-from controller.labels.documents import empty_document
+from controller.labels.documents import empty_document, tidied
 
 NO_FILE = ""
 
@@ -46,15 +46,12 @@ def load(frame: Frame) -> Stored:
 
 def save(frame: Frame, document: Document, revision: str) -> str:
     """Returns the new revision."""
-    extras = document.get("railcert")
-    if extras and not any(value for key, value in extras.items() if key != "version"):
-        document, extras = {k: v for k, v in document.items() if k != "railcert"}, None
-    data = _encode(document, frame.path)
+    document = tidied(document)
+    extras, data = document.get("railcert"), _encode(document, frame.path)
     frame.path.parent.mkdir(exist_ok=True)
     with _locked(frame.path.parent), _staged(frame.path, data) as staged:
         # Other tools take no lock, so compare as late as possible.
-        if load(frame).revision != revision:
-            raise ConflictError(f"{frame.path}: changed by another tab or tool since it was loaded")
+        _require(frame, revision)
         if extras:
             frame.spare_path.parent.mkdir(exist_ok=True)
             spare = _encode({"railcert": extras, "tracks": {}}, frame.spare_path)
@@ -64,6 +61,20 @@ def save(frame: Frame, document: Document, revision: str) -> str:
             frame.spare_path.unlink(missing_ok=True)
         staged.replace(frame.path.resolve())
     return _revision(data)
+
+
+def discard(frame: Frame, revision: str) -> str:
+    """Makes the frame an unlabelled one again."""
+    with _locked(frame.path.parent):
+        _require(frame, revision)
+        frame.path.unlink(missing_ok=True)
+        frame.spare_path.unlink(missing_ok=True)
+    return NO_FILE
+
+
+def _require(frame: Frame, revision: str) -> None:
+    if load(frame).revision != revision:
+        raise ConflictError(f"{frame.path}: changed by another tab or tool since it was loaded")
 
 
 def _revision(data: bytes) -> str:

@@ -1,32 +1,38 @@
 """Frames taken from a video, as the pictures of a data set."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 from tqdm import tqdm
 
 from controller.errors import InputError
+from controller.run.video import VideoReader
 
 
-def take_frames(video: Path, root: Path, every_s: float, start_s: float, end_s: float) -> int:
+def take_frames(
+    video: Path,
+    root: Path,
+    every_s: float,
+    span_s: tuple[float, float],
+    on_damage: Callable[[InputError], None],
+) -> int:
     """Names each after the video and its frame number, so a second run adds only what is new."""
-    capture = cv2.VideoCapture(str(video.absolute()))
-    rate = capture.get(cv2.CAP_PROP_FPS)
-    if not (capture.isOpened() and rate > 0):
-        raise InputError(f"{video}: not a video that can be read")
-    total = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
-    taken, number, due = 0, 0, start_s * rate
-    with tqdm(total=max(total, 0) or None, unit="frame", disable=None, leave=False) as progress:
-        while number <= end_s * rate and capture.grab():
-            if number >= due - 0.5:
-                data = cv2.imencode(".jpg", capture.retrieve()[1])[1].tobytes()
-                _write_once(root / "images" / f"{video.stem.lstrip('.')}_{number:06}.jpg", data)
-                taken += 1
-                due += max(every_s * rate, 1)
-            number += 1
-            progress.update()
+    reader = VideoReader(video)
+    due, last = (seconds * reader.fps for seconds in span_s)
+    taken = 0
+    for number, pixels in enumerate(tqdm(reader, total=reader.count, disable=None, leave=False)):
+        if number > last:
+            break
+        if isinstance(pixels, str):
+            on_damage(InputError(f"{video}: frame {number}: {pixels}"))
+        elif number >= due - 0.5:
+            path = root / "images" / f"{video.stem.lstrip('.')}_{number:06}.jpg"
+            _write_once(path, cv2.imencode(".jpg", pixels)[1].tobytes())
+            taken += 1
+            due += max(every_s * reader.fps, 1)
     if not taken:
-        raise InputError(f"{video}: no frame in that span; it lasts {number / rate:.1f} s")
+        raise InputError(f"{video}: no frame from {span_s[0]:g} to {span_s[1]:g} s can be read")
     return taken
 
 

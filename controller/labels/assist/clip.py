@@ -9,13 +9,26 @@ from controller.images import Pixels
 
 # Each question's answers exclude each other. The answer "" sets no tag.
 QUESTIONS = (
-    ("weather", {"sunny": "in bright sunshine", "cloudy": "under an overcast sky", "unknown": "inside a tunnel"}),
+    (
+        "weather",
+        {
+            "sunny": "in bright sunshine",
+            "cloudy": "under an overcast sky",
+            "unknown": "inside a tunnel",
+        },
+    ),
     ("weather", {"snow": "with snow on the ground", "": "with bare ground and grass"}),
     ("weather", {"rainy": "in the rain, with drops on the window", "": "in dry weather"}),
     ("weather", {"foggy": "in thick fog", "": "with a clear view"}),
-    ("light", {"natural": "in daylight", "artificial": "lit by lamps", "unknown": "in total darkness"}),
+    (
+        "light",
+        {"natural": "in daylight", "artificial": "lit by lamps", "unknown": "in total darkness"},
+    ),
     ("light", {"uniform": "evenly lit", "hard shadows": "with hard shadows across the rails"}),
-    ("time_of_day", {"day": "by day", "twilight": "at dusk", "night": "at night", "unknown": "inside a tunnel"}),
+    (
+        "time_of_day",
+        {"day": "by day", "twilight": "at dusk", "night": "at night", "unknown": "inside a tunnel"},
+    ),
 )
 SENTENCE = "a photo of a railway track {}"
 

@@ -23,7 +23,9 @@ class Item(NamedTuple):
 
     def boxes(self, annotation: Annotation) -> list[tuple[str, Switch | Sign, Box]]:
         """Every switch and sign that has a box, under the name that marks it as model-labelled."""
-        found: dict[str, Switch | Sign] = {f"switches/{k}": s for k, s in annotation.switches.items()}
+        found: dict[str, Switch | Sign] = {
+            f"switches/{k}": s for k, s in annotation.switches.items()
+        }
         found |= {f"signs/{key}": sign for key, sign in annotation.extras.signs.items()}
         return [(key, each, box) for key, each in found.items() if (box := each.box(self.size))]
 

@@ -144,6 +144,8 @@ def _coordinate_system(camera: Camera | None) -> Document:
     if camera:
         system["pose_wrt_parent"] = {
             "translation": (AXES @ camera.position_mm / 1000).tolist(),
-            "quaternion": Rotation.from_matrix(AXES @ camera.rotation.T @ AXES.T).as_quat().tolist(),
+            "quaternion": Rotation.from_matrix(AXES @ camera.rotation.T @ AXES.T)
+            .as_quat()
+            .tolist(),
         }
     return system

@@ -18,7 +18,17 @@ from scipy.spatial.transform import Rotation
 
 from controller.errors import InputError
 from controller.images import IMAGE_SUFFIXES
-from controller.labels.annotation import MAX_COORDINATE, SIGN_LABELS, Document, Position, Rail, Sign, Switch, Track, view
+from controller.labels.annotation import (
+    MAX_COORDINATE,
+    SIGN_LABELS,
+    Document,
+    Position,
+    Rail,
+    Sign,
+    Switch,
+    Track,
+    view,
+)
 from controller.labels.camera import Camera, Floats, write_camera
 from controller.labels.dataset import DataSet, Frame
 from controller.labels.documents import add, as_marks, as_rail, empty_document, model_labelled
@@ -169,7 +179,7 @@ def _camera(sensor: scene_format.Camera) -> Camera:
         turn = Rotation.from_quat([pose.quat.x, pose.quat.y, pose.quat.z, pose.quat.w]).as_matrix()
         angles = Rotation.from_matrix(AXES.T @ turn.T @ AXES).as_euler("ZXY", degrees=True)
         position = AXES.T @ [pose.pos.x, pose.pos.y, pose.pos.z] * 1000
-    roll, pitch, yaw = (angles * [1, -1, 1]).tolist()
+    roll, pitch, yaw = (angles * [1, -1, 1]).round(6).tolist()
     matrix, distortion = np.reshape(lens.camera_matrix, (3, 4))[:, :3], np.array(lens.distortion)
     return Camera(lens.width_px, lens.height_px, matrix, distortion, roll, pitch, yaw, position)
 

@@ -1,0 +1,124 @@
+"""`export`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from controller.errors import InputError
+from controller.labels import export as folder
+from controller.labels.annotation import Size
+from controller.labels.check import unusable_parts
+from controller.labels.cli.options import FILTER_HELP, datasets_argument, where_option
+from controller.labels.cli.report import Problems, progress, say
+from controller.labels.dataset import DataSet, Frame
+from controller.labels.formats.coco import write_coco
+from controller.labels.formats.item import Item
+from controller.labels.formats.masks import parse_greys, write_masks
+from controller.labels.formats.yolo import CLASSES, write_yolo
+from controller.labels.raster import Greys
+from controller.labels.selection import Filter
+from controller.options import OUTPUT_FOLDER, json_option
+
+FORMATS = ("masks", "yolo", "coco", "openlabel", "labels4rails")
+
+
+@click.command(epilog=FILTER_HELP)
+@datasets_argument
+@click.option("-o", "--out", type=OUTPUT_FOLDER, required=True, help="A new or empty folder.")
+@click.option(
+    "-f",
+    "--format",
+    "formats",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    multiple=True,
+    default=["masks"],
+    help="May be repeated.  [default: masks]",
+)
+@where_option
+@click.option(
+    "--grey",
+    metavar="PART=VALUE",
+    multiple=True,
+    help="A mask's grey value: ego=1, left.bed=40, all.rails=200, ego.left-rail=9, right=none."
+    "  [default: left=85, right=170, ego=255]",
+)
+@click.option("--boxes", type=click.Choice(list(CLASSES)), default="all", help="YOLO's classes.")
+@click.option("--images", type=click.Choice(["copy", "link"]), help="Also bring the pictures.")
+@click.option("--unconfirmed", is_flag=True, help="Also frames with unconfirmed shapes.")
+@json_option
+def export(
+    datasets: list[DataSet],
+    out: Path,
+    formats: tuple[str, ...],
+    where: str,
+    grey: tuple[str, ...],
+    boxes: str,
+    images: str | None,
+    unconfirmed: bool,
+    as_json: bool,
+) -> None:
+    """Write masks, YOLO boxes, COCO, OpenLABEL or a combined data set."""
+    greys, problems = parse_greys(grey), Problems()
+    folder.require_empty(out)
+    for dataset in datasets:
+        if not (dataset.camera or dataset.images):
+            raise InputError(f"{dataset.root}: neither images/ nor camera/camera.yaml gives a size")
+    frames = [frame for dataset in datasets for frame in dataset.labelled_frames()]
+    items, withheld = _choose(frames, where, unconfirmed, problems)
+    summary = f"{len(items):,} of {len(frames):,} labelled frames"
+    if withheld:
+        summary += f" ({withheld:,} more have unconfirmed shapes: see --unconfirmed)"
+    if not items:
+        raise InputError(f"nothing to export: {summary}")
+    if "labels4rails" in formats:
+        folder.require_one_camera(items)
+    out.mkdir(parents=True, exist_ok=True)
+    for name in dict.fromkeys(formats):
+        _write(name, items, out, greys, boxes)
+    if images:
+        folder.write_images(progress(items, "images"), out, link=images == "link")
+        if missing := sum(not item.frame.image for item in items):
+            problems.odd(out / "images", f"{missing:,} frames have no picture")
+    if as_json:
+        counts = {"frames": len(frames), "exported": len(items), "unconfirmed": withheld}
+        click.echo(json.dumps(counts | {"problems": problems.lines}))
+    else:
+        say(f"Exported {summary} to {out}.")
+    problems.exit()
+
+
+def _choose(
+    frames: list[Frame], where: str, unconfirmed: bool, problems: Problems
+) -> tuple[list[Item], int]:
+    chosen: list[tuple[Frame, Size]] = []
+    withheld = 0
+    for frame, annotation in Filter(where).choose(progress(frames, "Choosing"), problems.damaged):
+        if annotation.unconfirmed_shapes and not unconfirmed:
+            withheld += 1
+            continue
+        try:
+            size = frame.size()
+        except InputError as error:
+            problems.damaged(error)
+            continue
+        for finding in unusable_parts(annotation, size):
+            problems.odd(frame.path, finding.cause)
+        chosen.append((frame, size))
+    return folder.name_items(chosen), withheld
+
+
+def _write(name: str, items: list[Item], out: Path, greys: Greys, boxes: str) -> None:
+    each = progress(items, name)
+    if name == "masks":
+        write_masks(each, out, greys)
+    elif name == "yolo":
+        write_yolo(each, out, CLASSES[boxes])
+    elif name == "coco":
+        write_coco(each, out)
+    elif name == "openlabel":
+        from controller.labels.formats.openlabel_export import write_openlabel
+
+        write_openlabel(each, out)
+    else:
+        folder.write_dataset(each, out)
