@@ -8,6 +8,7 @@ from monitor.decide.conditions import Bands, Condition, all_hold
 
 MILLI = 1000
 NO_FORK_MM = 1 << 62
+SIDE_SAMPLES = 6 * 12
 
 
 class Outline(NamedTuple):
@@ -43,8 +44,7 @@ class Stretch(NamedTuple):
     kink: int
     any_votes: int
     all_votes: int
-    beside: int
-    side_samples: int
+    beside: int  # track samples on the side that has more
 
 
 class Walk(NamedTuple):
@@ -84,7 +84,7 @@ def start_condition(near: Run, view: View) -> Condition:
 
 def bend_condition(a: Run, b: Run, c: Run, view: View) -> Condition:
     rows_ab, rows_bc, rows_ac = a.row - b.row, b.row - c.row, a.row - c.row
-    middle_a, middle_b, middle_c = (2 * run.left + run.width for run in (a, b, c))
+    middle_a, middle_b, middle_c = 2 * a.left + a.width, 2 * b.left + b.width, 2 * c.left + c.width
     # In pixels times 16 rows_ac.
     bow = 8 * abs(middle_b * rows_ac - middle_a * rows_bc - middle_c * rows_ab)
     excess = bow - (16 + b.width) * rows_ac
@@ -116,23 +116,22 @@ def stretch_conditions(stretch: Stretch, view: View, fork_mm: int) -> list[Condi
 
 def fork_distance_mm(stretches: Sequence[Stretch], view: View, bands: Bands) -> int:
     for stretch in stretches:
-        if not all_hold([(Code.TRACK_BRANCH, stretch.beside, stretch.side_samples)], bands):
+        if not all_hold([(Code.TRACK_BRANCH, stretch.beside, SIDE_SAMPLES)], bands):
             return horizon_distance_mm(stretch.far.row, view)
     return NO_FORK_MM
 
 
-def soundness(stretches: Sequence[Stretch], view: View, bands: Bands) -> list[list[Condition]]:
-    """The conditions on each stretch."""
-    fork_mm = fork_distance_mm(stretches, view, bands)
-    ends = [stretch.far for stretch in stretches]
-    tables = [stretch_conditions(stretch, view, fork_mm) for stretch in stretches]
-    for i, table in enumerate(tables):
-        if i == 0:
-            table.insert(0, start_condition(stretches[0].near, view))
-        if i >= 2:
-            table.append(bend_condition(ends[i - 2], ends[i - 1], ends[i], view))
-            table.append(bend_condition(ends[0], ends[i // 2], ends[i], view))
-    return tables
+def soundness(stretches: Sequence[Stretch], i: int, view: View, fork_mm: int) -> list[Condition]:
+    """Every condition on stretch i, but for the rails."""
+    conditions = stretch_conditions(stretches[i], view, fork_mm)
+    if i == 0:
+        conditions.insert(0, start_condition(stretches[0].near, view))
+    if i >= 2:
+        for a, b in ((i - 2, i - 1), (0, i // 2)):
+            conditions.append(
+                bend_condition(stretches[a].far, stretches[b].far, stretches[i].far, view)
+            )
+    return conditions
 
 
 def advance(walk: Walk, sound: bool, shows_rails: bool) -> Walk:

@@ -1,11 +1,18 @@
 """The verdict on the track claim: the gate, the corridor, and its range (COR-10, COR-11)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import truediv
 
 from monitor.decide.codes import Code
 from monitor.decide.conditions import Bands, Condition, all_hold
-from monitor.decide.corridor import Walk, advance, outline_conditions, range_m, soundness
+from monitor.decide.corridor import (
+    Walk,
+    advance,
+    fork_distance_mm,
+    outline_conditions,
+    range_m,
+    soundness,
+)
 from monitor.judge.gate import score_maps
 from monitor.judge.reasons import breaches
 from monitor.measure.corridor import Corridor, cuts, follow
@@ -23,7 +30,7 @@ ENDS = Reason(Code.TRACK_ENDS, detail="the corridor, or the policy's greatest ra
 def judge_track(maps: Sequence[Pixels], image: Pixels | None, policy: Policy) -> TrackVerdict:
     scores = score_maps(maps, policy.gate)
     camera, bands = policy.camera, policy.track.bands
-    corridor = follow(maps, scores.fusion, 1152 if camera else 72)
+    corridor = follow(maps, scores.fusion, 576 if camera else 48)
     conditions = outline_conditions(corridor.outline(), len(maps[0]), scores.track_pixels)
     metres, end, row = 0, None, None
     if image is None:
@@ -45,7 +52,7 @@ def judge_track(maps: Sequence[Pixels], image: Pixels | None, policy: Policy) ->
 
 
 def _near_rails(corridor: Corridor, maps: Sequence[Pixels], image: Pixels, bands: Bands) -> int:
-    rows = len(corridor.rows) // 8
+    rows = corridor.runs.shape[1] // 8
     if not rows:
         return 0
     rails = measure_rails(corridor, range(0, 5 * rows, rows), maps[0].shape, image)
@@ -67,20 +74,24 @@ def _range(
     if len(counts) < 2:
         return 0, ENDS, None
     stretches = measure_stretches(corridor, counts, maps, fusion)
-    tables = soundness(stretches, view, track.bands)
+    fork_mm = fork_distance_mm(stretches, view, track.bands)
+    tables = (soundness(stretches, i, view, fork_mm) for i in range(len(stretches)))
     rails = measure_rails(corridor, counts, maps[0].shape, image)
     certified = _walk(tables, rails, track.bands)
     end = ENDS
-    if certified < len(tables):
-        end = breaches([*tables[certified], rails[certified]], track.bands)[0]
+    if certified < len(stretches):
+        conditions = [*soundness(stretches, certified, view, fork_mm), rails[certified]]
+        end = breaches(conditions, track.bands)[0]
     if not certified:
         return 0, end, None
     far = stretches[certified - 1].far
     return range_m(far, view), end, far.row
 
 
-def _walk(tables: Sequence[list[Condition]], rails: Sequence[Condition], bands: Bands) -> int:
+def _walk(tables: Iterable[list[Condition]], rails: Sequence[Condition], bands: Bands) -> int:
     walk = Walk()
     for table, rail in zip(tables, rails, strict=True):
         walk = advance(walk, all_hold(table, bands), all_hold([rail], bands))
+        if walk.ended:
+            break
     return walk.certified

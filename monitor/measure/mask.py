@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from monitor.measure.pixels import Pixels
 
 
@@ -12,5 +14,6 @@ class Fusion(NamedTuple):
 
     def mask(self, maps: Sequence[Pixels]) -> Pixels:
         """1 where most of the voters say track, else 0."""
-        a, b, c = (maps[voter] > self.highest_background for voter in self.voters)
-        return ((a & b) | ((a | b) & c)).view("uint8")
+        a, b, c = (maps[voter] for voter in self.voters)
+        median = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
+        return (median > self.highest_background).view(np.uint8)

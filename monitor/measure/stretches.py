@@ -14,6 +14,7 @@ from monitor.measure.mask import Fusion
 from monitor.measure.pixels import Pixels, grey
 
 ROWS = 12
+_ODD = np.arange(1, 2 * ROWS, 2)
 # Positions across the corridor, in 24ths of its width from its left edge.
 VOTE_POSITIONS = np.arange(-22, 47, 4)
 RAIL_POSITIONS = np.arange(-9, 34)
@@ -22,39 +23,36 @@ RAIL_POSITIONS = np.arange(-9, 34)
 def measure_stretches(
     corridor: Corridor, cuts: Sequence[int], maps: Sequence[Pixels], fusion: Fusion
 ) -> list[Stretch]:
-    starts, ends, end = cuts[:-1], np.subtract(cuts[1:], 1), cuts[-1]
-    edges = np.array([corridor.lefts, corridor.lefts + corridor.widths])
-    kinks = np.zeros_like(corridor.widths)
-    kinks[1:-1] = np.abs(np.diff(edges, 2)).max(axis=0)
-    runs = np.column_stack([corridor.rows, corridor.lefts, corridor.widths])
+    starts, ends, end = np.array(cuts[:-1]), np.subtract(cuts[1:], 1), cuts[-1]
+    runs = corridor.runs
+    _, lefts, widths = runs
+    edges = np.array([lefts, lefts + widths])
+    kinks = np.zeros(len(widths), np.int64)
+    kinks[1:-1] = np.abs(edges[:, :-2] - 2 * edges[:, 1:-1] + edges[:, 2:]).max(axis=0)
 
-    places = _places(corridor, cuts, VOTE_POSITIONS, maps[0].shape, maps[0].shape)
+    places = _places(_sampled_runs(corridor, cuts), VOTE_POSITIONS, maps[0].shape, maps[0].shape)
     samples = [_sample(each, places).reshape(-1, ROWS, 18) for each in maps]
     a, b, c = (each > fusion.highest_background for each in samples)
     thirds = fusion.mask(samples).sum(axis=1).reshape(-1, 3, 6).sum(axis=2)
-    figures = np.column_stack(
-        [
-            np.minimum.reduceat(corridor.widths[:end], starts),
-            np.maximum.reduceat(corridor.widths[:end], starts),
-            np.maximum.reduceat(kinks[:end], starts),
-            (a | b | c).sum(axis=(1, 2)),
-            (a & b & c).sum(axis=(1, 2)),
-            np.maximum(thirds[:, 0], thirds[:, 2]).astype(np.int64),
-            np.full(len(starts), ROWS * 6),
-        ]
-    )
-    return [
-        Stretch(Run(*near), Run(*far), *rest)
-        for near, far, rest in zip(
-            runs[starts].tolist(), runs[ends].tolist(), figures.tolist(), strict=True
+    return list(
+        map(
+            Stretch,
+            map(Run, *runs[:, starts].tolist()),
+            map(Run, *runs[:, ends].tolist()),
+            np.minimum.reduceat(widths[:end], starts).tolist(),
+            np.maximum.reduceat(widths[:end], starts).tolist(),
+            np.maximum.reduceat(kinks[:end], starts).tolist(),
+            (a | b | c).sum(axis=(1, 2)).tolist(),
+            (a & b & c).sum(axis=(1, 2)).tolist(),
+            np.maximum(thirds[:, 0], thirds[:, 2]).tolist(),
         )
-    ]
+    )
 
 
 def measure_rails(
     corridor: Corridor, cuts: Sequence[int], map_shape: Sequence[int], image: Pixels
 ) -> list[Condition]:
-    places = _places(corridor, cuts, RAIL_POSITIONS, map_shape, image.shape)
+    places = _places(_sampled_runs(corridor, cuts), RAIL_POSITIONS, map_shape, image.shape)
     luma = grey(_sample(image, places)).reshape(-1, ROWS, 43).astype(np.int16)
     profile = luma.sum(axis=1)
     middle = profile[:, 5:-5]
@@ -71,20 +69,21 @@ def measure_rails(
     ]
 
 
+def _sampled_runs(corridor: Corridor, cuts: Sequence[int]) -> Integers:
+    """Row, left edge and width, each as a column with ROWS entries for each stretch."""
+    bounds = np.array(cuts)[:, None]
+    visited = bounds[:-1] + (bounds[1:] - bounds[:-1]) * _ODD // (2 * ROWS)
+    return corridor.runs[:, visited.reshape(-1, 1)]
+
+
 def _places(
-    corridor: Corridor,
-    cuts: Sequence[int],
-    positions: Integers,
-    map_shape: Sequence[int],
-    shape: Sequence[int],
+    runs: Integers, positions: Integers, map_shape: Sequence[int], shape: Sequence[int]
 ) -> MatLike:
-    """(x, y) of each position in each sampled row, in a picture of the given shape."""
-    evenly = np.outer(np.diff(cuts), np.arange(1, 2 * ROWS, 2)) // (2 * ROWS)
-    visited = (np.reshape(cuts[:-1], (-1, 1)) + evenly).reshape(-1, 1)
-    across = 24 * corridor.lefts[visited] + positions * corridor.widths[visited]
-    places = np.empty((*across.shape, 2), np.int16)
-    places[..., 0] = across * shape[1] // (24 * map_shape[1])
-    places[..., 1] = (2 * corridor.rows[visited] + 1) * shape[0] // (2 * map_shape[0])
+    """(x, y) of each position in each run, in a picture of the given shape."""
+    rows, lefts, widths = runs
+    places = np.empty((len(rows), len(positions), 2), np.int16)
+    places[..., 0] = (24 * lefts + positions * widths) * shape[1] // (24 * map_shape[1])
+    places[..., 1] = (2 * rows + 1) * shape[0] // (2 * map_shape[0])
     return places
 
 

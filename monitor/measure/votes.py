@@ -15,7 +15,7 @@ from monitor.decide.gate import Split, Tallies
 from monitor.measure.pixels import Pixels
 
 # Small enough that no sum over a strip overflows 32 bits.
-STRIP_PIXELS = 1 << 17
+STRIP_PIXELS = 1 << 18
 
 
 def tally(maps: Sequence[Pixels], highest_background: int) -> Tallies:
@@ -24,7 +24,7 @@ def tally(maps: Sequence[Pixels], highest_background: int) -> Tallies:
     # One block for all intermediate results: many small ones would cost a page fault each 4 KiB.
     scratch = np.empty((7, rows * width), np.uint8)
     totals = [0, 0, 0]
-    sums = [[[0, 0, 0]] * 5]
+    boxes = [[0] * 14]
     for top in range(0, height, rows):
         a, b, c = strips = [each[top : top + rows] for each in maps]
         totals = [total + _sum(strip) for total, strip in zip(totals, strips, strict=True)]
@@ -32,44 +32,47 @@ def tally(maps: Sequence[Pixels], highest_background: int) -> Tallies:
         np.maximum(highest, c, out=highest)
         voted = (highest.max(axis=0) > highest_background).nonzero()[0]
         if voted.size:
-            boxes = [strip[:, voted[0] : voted[-1] + 1] for strip in (a, b, c, highest)]
-            masks = scratch[1:, : boxes[0].size].reshape(6, *boxes[0].shape)
-            sums.append(_sum_votes(boxes[:3], boxes[3], highest_background, masks))
-    pixels, values, overlaps, by_votes, rest = np.sum(sums, axis=0, dtype=np.int64).tolist()
+            box = np.s_[:, voted[0] : voted[-1] + 1]
+            parts = a[box], b[box], c[box]
+            boxes.append(_sum_box(parts, highest[box], highest_background, scratch[1:]))
+    sums = [sum(column) for column in zip(*boxes, strict=True)]
+    pixels, values, (ab, ac, bc) = sums[:3], sums[3:6], sums[6:9]
+    at_any_vote, at_one_vote, at_three_votes, lone_voters, unanimous = sums[9:]
 
     size = height * width
     first, second, third = (
         Split(n, 6 * value, size - n, 6 * (total - value))
         for n, value, total in zip(pixels, values, totals, strict=True)
     )
-    (of_voted, of_one, of_three), (lone_votes, with_one, with_three) = by_votes, rest
-    # A mean of three maps counts each twice in sixths, and a mean of two maps each three times.
-    track_sum = 2 * of_three + 3 * (sum(values) - of_three - lone_votes)
-    background_sum = 2 * (sum(totals) - of_voted) + 3 * (of_one - lone_votes)
-    track_pixels = (sum(pixels) - with_one - with_three) // 2
+    # In sixths, a mean of three maps counts each twice, and a mean of two each three times.
+    track_sum = 2 * at_three_votes + 3 * (sum(values) - at_three_votes - lone_voters)
+    background_sum = 2 * (sum(totals) - at_any_vote) + 3 * (at_one_vote - lone_voters)
+    track_pixels = ab + ac + bc - 2 * unanimous
     majority = Split(track_pixels, track_sum, size - track_pixels, background_sum)
     identical_pairs = sum(
         totals[i] == totals[j] and cv2.norm(maps[i], maps[j], cv2.NORM_INF) == 0
         for i, j in combinations(range(3), 2)
     )
-    return Tallies((first, second, third), majority, tuple(overlaps), identical_pairs)
+    return Tallies((first, second, third), majority, (ab, ac, bc), identical_pairs)
 
 
-def _sum_votes(
-    boxes: Sequence[Pixels], highest: Pixels, highest_background: int, masks: Pixels
-) -> list[list[int]]:
-    *said, votes, one, three = masks
-    for box, mask in zip(boxes, said, strict=True):
-        cv2.threshold(box, highest_background, 1, cv2.THRESH_BINARY, mask)
+def _sum_box(
+    parts: Sequence[Pixels], highest: Pixels, highest_background: int, scratch: Pixels
+) -> list[int]:
+    """The 14 sums that `tally` names."""
+    *said, votes, one, three = scratch[:, : highest.size].reshape(-1, *highest.shape)
+    for part, mask in zip(parts, said, strict=True):
+        cv2.threshold(part, highest_background, 1, cv2.THRESH_BINARY, mask)
     np.add(np.add(said[0], said[1], out=votes), said[2], out=votes)
     np.equal(votes, 1, out=one.view(bool))
     np.equal(votes, 3, out=three.view(bool))
     return [
-        [_sum(mask) for mask in said],
-        [_sum(box, mask) for box, mask in zip(boxes, said, strict=True)],
-        [_sum(mask, other) for mask, other in combinations(said, 2)],
-        [sum(_sum(box, mask) for box in boxes) for mask in (votes, one, three)],
-        [_sum(highest, one), _sum(one), _sum(three)],
+        *map(_sum, said),
+        *map(_sum, parts, said),
+        *(_sum(mask, other) for mask, other in combinations(said, 2)),
+        *(sum(_sum(part, mask) for part in parts) for mask in (votes, one, three)),
+        _sum(highest, one),
+        _sum(three),
     ]
 
 
