@@ -22,7 +22,9 @@ class Reason(Struct, frozen=True):
 
     def __str__(self) -> str:
         figures = (("measured", self.value), ("limit", self.limit))
-        parts = [self.detail] + [f"{word} {x:.8g}" for word, x in figures if x is not None]
+        parts = [self.detail] + [
+            f"{word} {round(x, 4):.12g}" for word, x in figures if x is not None
+        ]
         return f"{self.code} [{self.requirement}] {', '.join(filter(None, parts))}".rstrip()
 
 

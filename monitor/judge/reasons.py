@@ -20,7 +20,7 @@ def _reason(condition: Condition, bands: Bands) -> Reason:
     least, most = bands[code]
     if code is Code.SIGN_ANGLE:
         off, limit = math.atan2(numerator, denominator), math.atan2(most, ONE)
-        return Reason(code, math.degrees(off), math.degrees(limit), "degrees off the label's bar")
+        return Reason(code, math.degrees(off), math.degrees(limit), "degrees off")
     if denominator <= 0:
         return Reason(code, denominator, 0, "relative to a quantity that is not positive")
     limit = least if numerator * ONE < least * denominator else most

@@ -12,6 +12,8 @@ from monitor.policy.section import PolicyError, Section, Share, Side, at_least, 
 
 Size = Annotated[float, Meta(ge=0, le=100_000)]
 Interval = tuple[Size, Size]
+# Half of the 45 degrees between two aspects would let one bar pass as both (SIG-8).
+Angle = Annotated[float, Meta(ge=0, le=22)]
 
 
 class Limits(Section, frozen=True, kw_only=True):
@@ -38,8 +40,7 @@ class Signs(Section, frozen=True, kw_only=True):
     max_bar_level: Size = 0.26
     max_housing_brightness: Size = 0.6
     max_housing_level: Size = 0.42
-    # Half of the 45 degrees between two aspects would let one bar pass as both (SIG-8).
-    angle_tolerance_deg: Annotated[float, Meta(ge=0, le=22)] = 11
+    angle_tolerance_deg: Angle = 11
 
     @cached_property
     def bands(self) -> Bands:
@@ -81,7 +82,7 @@ class StopSigns(Signs, frozen=True, kw_only=True):
     max_bar_level: Size = 0.55
     max_housing_brightness: Size = 0.75
     max_housing_level: Size = 0.9
-    angle_tolerance_deg: Annotated[float, Meta(ge=0, le=22)] = 22
+    angle_tolerance_deg: Angle = 22
 
     def require_wider_than(self, signs: Signs) -> None:
         for code, (least, most) in signs.bands.items():
