@@ -97,7 +97,7 @@ def run(
             reports = ride(frames.frames, perception, link, certificates)
             started = time.perf_counter()
             for report in tqdm(
-                reports, total=frames.count, unit="frame", disable=None, leave=False
+                reports, total=frames.length, unit="frame", disable=None, leave=False
             ):
                 with tqdm.external_write_mode():
                     click.echo(report.as_json() if as_json else report.as_text())

@@ -21,7 +21,7 @@ class Frame(NamedTuple):
 
 class Source(NamedTuple):
     frames: Iterator[Frame]
-    count: int | None
+    length: int | None
     fps: float
     passed_over: list[Path]  # the other files of a folder
 

@@ -8,7 +8,6 @@ from controller.run.perception import Claims
 from controller.run.report import describe_directive, describe_verdict
 from monitor import Action, Directive, Policy, TrackVerdict, Verdict
 from monitor.judge.gate import score_maps
-from monitor.measure.mask import Fusion
 
 Colour = tuple[int, int, int]
 LONG_SIDE = 1280
@@ -30,7 +29,7 @@ def annotate(
     frame = np.full((9, 16, 3), GREY, np.uint8) if claims.pixels is None else claims.pixels
     gain = LONG_SIDE / max(frame.shape[:2])
     size = max(1, round(frame.shape[1] * gain)), max(1, round(frame.shape[0] * gain))
-    canvas = np.asarray(cv2.resize(frame, size))
+    canvas = np.asarray(cv2.resize(frame, size), np.uint8)
     if verdict and verdict.track and claims.maps:
         _draw_track(canvas, list(claims.maps), verdict.track, policy or Policy())
     for sign in verdict.signs if verdict else ():
@@ -51,8 +50,7 @@ def annotate(
 
 def _draw_track(canvas: Pixels, maps: list[Pixels], track: TrackVerdict, policy: Policy) -> None:
     """Green as far as it is certified, grey beyond, red if rejected."""
-    scores = score_maps(maps, policy.gate)
-    fused = Fusion(scores.voters, scores.highest_background).mask(maps)
+    fused = score_maps(maps, policy.gate).fusion.mask(maps)
     mask = cv2.compare(cv2.resize(fused * 255, canvas.shape[1::-1]), np.array(127), cv2.CMP_GT)
     limit = 0
     if (camera := policy.camera) and track.range_m:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import av
 import cv2
@@ -54,7 +54,7 @@ class VideoReader:
         elif not self.count and 0 < reached_s < duration_s - DURATION_SLACK_S:
             yield f"the file ends after {reached_s:.1f} of its {duration_s:.1f} s"
 
-    def _decode(self, packet: "av.Packet[av.VideoStream]") -> Iterator[Pixels | str]:
+    def _decode(self, packet: "av.Packet[Any]") -> Iterator[Pixels | str]:
         try:
             frames = packet.decode()
         except av.FFmpegError as error:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from controller.certify.builder import LABELS
 from controller.errors import InputError
 from controller.images import Pixels
-from controller.signs.letterbox import Letterbox
+from controller.signs.letterbox import Letterbox, Values
 from controller.signs.options import THRESHOLD
 from monitor.decide.sign import Label
 
@@ -81,9 +81,7 @@ class Detector:
             if self._labels[index] and width and height
         ]
 
-    def _decode(
-        self, output: NDArray[np.float32]
-    ) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.intp]]:
+    def _decode(self, output: Values) -> tuple[Values, Values, NDArray[np.intp]]:
         if not np.isfinite(output).all():
             raise InputError(f"{self._model} gave numbers that are not finite")
         if output.ndim == 2 and output.shape[1] == 6:  # exported with its own suppression

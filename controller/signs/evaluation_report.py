@@ -64,7 +64,7 @@ def _experiments(evaluation: Evaluation) -> dict[str, Experiment]:
 def _table(title: str, experiment: Experiment) -> str:
     alone = experiment.unchecked
     scores = {"no monitor": alone} | {name: each[0] for name, each in experiment.checked.items()}
-    rows = [(title, *COLUMNS)]
+    rows: list[tuple[str, ...]] = [(title, *COLUMNS)]
     for name, each in scores.items():
         counts = each.detected, each.true_positives, each.false_positives, each.repeats
         kept = f"{each.true_positives / alone.true_positives:.1%}" if alone.true_positives else "-"

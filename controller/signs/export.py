@@ -1,5 +1,6 @@
 """PyTorch weights to ONNX: as Ultralytics exports them, and in 8 bits for speed."""
 
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -74,6 +75,7 @@ def export(weights: Path, data: DataSet, output: Path, input_size: int) -> tuple
     layers = network.fuse(verbose=False).model
     layers[0].conv = FourChannels(layers[0].conv)
     layers[-1].dfl = BoxSides(layers[-1].reg_max)
+    network.args["data"] = ""  # or the export would quote the path of the training data
     output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         # Ultralytics writes beside the weights, whose folder may not be ours to write in.
@@ -84,9 +86,10 @@ def export(weights: Path, data: DataSet, output: Path, input_size: int) -> tuple
 
 
 def _quantise(exact: Path, fast: Path, calibration: Calibration, head: str) -> None:
-    # The head's decoding stays in floating point, so that boxes keep their place.
-    nodes = onnx.load(exact).graph.node
-    kept = [n.name for n in nodes if n.name.startswith(head) and not n.name.startswith(head + "cv")]
+    # The head's last convolutions and its decoding stay in floating point. In 8 bits, boxes
+    # would lose their place, and so many scores would tie that suppression would choose by chance.
+    names = [node.name for node in onnx.load(exact).graph.node]
+    kept = [name for name in names if re.match(rf"{head}(?!cv.*/(conv|act)/)", name)]
     quantize_static(
         exact,
         fast,

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from controller.images import Pixels
 
+Values = NDArray[np.floating]
 PADDING_GREY = 114
 
 
@@ -41,7 +42,7 @@ class Letterbox(NamedTuple):
             plane[top : top + height, left : left + width] = colour
         return np.divide(padded, 255, dtype=np.float32)
 
-    def boxes(self, corners: NDArray[np.float32]) -> NDArray[np.float64]:
+    def boxes(self, corners: Values) -> Values:
         """Left, top, right and bottom in the input, to centre and size in the frame, clipped."""
         start, end = np.clip((corners.reshape(-1, 2, 2) - self.corner) / self.inner, 0, 1).swapaxes(
             0, 1

@@ -73,7 +73,7 @@ def bent_bar(rng: Generator) -> Pixels:
 def two_panes(rng: Generator) -> Pixels:
     face, margin, half = _board(_grey(rng, 0, 90)), rng.integers(15, 40), rng.integers(10, 25)
     face[margin : CENTRE[0] - half, margin:-margin] = _grey(rng, 190, 256)
-    return np.ascontiguousarray(np.rot90(np.maximum(face, face[::-1]), rng.integers(2)))
+    return np.ascontiguousarray(np.rot90(np.maximum(face, face[::-1]), int(rng.integers(2))))
 
 
 def two_lamps(rng: Generator) -> Pixels:

@@ -3,6 +3,7 @@
 Import Ultralytics through this module: it reads the environment once, when first imported.
 """
 
+import logging
 import os
 import tempfile
 from pathlib import Path
@@ -15,12 +16,15 @@ os.environ.update(
     YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_CONFIG_DIR=_SETTINGS_FOLDER.name
 )
 
-from ultralytics import YOLO  # noqa: E402
+logging.disable(logging.INFO)  # it would announce those settings on standard output
+from ultralytics.models import YOLO  # noqa: E402
 from ultralytics.utils import SETTINGS, USER_CONFIG_DIR  # noqa: E402
 
+logging.disable(logging.NOTSET)
 __all__ = ["YOLO", "load_weights"]
 
-SETTINGS.update({key: False for key, value in SETTINGS.items() if value is True})
+for switch in [key for key, value in SETTINGS.items() if value is True]:
+    SETTINGS[switch] = False
 # It fetches this font for its plots even when offline, unless the file exists. We draw no plots.
 (USER_CONFIG_DIR / "Arial.ttf").touch()
 

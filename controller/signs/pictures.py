@@ -22,6 +22,8 @@ PLACEMENT_TRIES = 20
 # The factors by which a detector resizes its frames: full HD to 960 or 1280, or any other.
 COMMON_ZOOMS = (1 / 2, 2 / 3)
 ZOOM = (0.45, 2.5)
+PATCH_PX = 128
+LEAST_SHARE = 0.15  # of a background's height, in a patch of that size
 
 Truth = list[tuple[Label, tuple[float, float, float, float]]]
 
@@ -52,7 +54,7 @@ def make_frame(
     size: tuple[int, int],
     sign_px: tuple[int, int],
 ) -> tuple[Pixels, Truth]:
-    frame = np.array(cv2.resize(background, size))
+    frame = np.asarray(cv2.resize(background, size), np.uint8)
     truth = _paste_all(rng, frame, _choose_faces(rng, faces), sign_px)
     return compress(rng, frame), truth
 
@@ -62,8 +64,17 @@ def make_tile(
 ) -> tuple[Pixels, Truth]:
     """A piece of a frame, resized as the detector would, with more variety than a frame has."""
     zoom = rng.choice(COMMON_ZOOMS) if rng.random() < 0.5 else _log_uniform(rng, *ZOOM)
-    tile = vary_background(rng, background, max(round(side / zoom), round(sign_px[0] * ROOM) + 2))
-    chosen = [(label, vary_face(rng, face)) for label, face in _choose_faces(rng, faces)]
+    # Half of the large tiles are patchworks, with more signs, which teach as many small ones do.
+    across = side // PATCH_PX if side >= 2 * PATCH_PX and rng.random() < 0.5 else 1
+    patch_px = max(round(side / zoom / across), round(sign_px[0] * ROOM / across) + 2)
+    least_share = min(1, side / across / PATCH_PX * LEAST_SHARE)
+    patches = [vary_background(rng, background, patch_px, least_share) for _ in range(across**2)]
+    tile = np.vstack([np.hstack(patches[row::across]) for row in range(across)])
+    chosen = [
+        (label, vary_face(rng, face))
+        for _ in range(across)
+        for label, face in _choose_faces(rng, faces)
+    ]
     truth = _paste_all(rng, tile, chosen, sign_px)
     return np.asarray(cv2.resize(compress(rng, vary_exposure(rng, tile)), (side, side))), truth
 

@@ -48,8 +48,10 @@ class Schedule:
 class Trainer(DetectionTrainer):
     """Twice as fast on a CPU that has bfloat16, which Ultralytics uses only on GPUs."""
 
+    model: Any
+
     def _setup_train(self) -> None:
-        super()._setup_train()
+        super()._setup_train()  # type: ignore[no-untyped-call]
         if self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
             network = self.model.to(memory_format=torch.channels_last)
             network.predict = _in_bfloat16(network.predict)
@@ -70,8 +72,8 @@ def train(data: DataSet, output: Path, schedule: Schedule, device: str | None) -
         raise InputError(f"{output} is not empty: name a new folder, or give --resume")
     for split in ("train", "val"):
         # Ultralytics would skip a picture with a bad label, and train on.
-        for picture in data.pictures(split):
-            data.truth(picture)
+        if not sum(len(data.truth(picture)) for picture in data.pictures(split)):
+            raise InputError(f"{data.source}: no sign is labelled in the split {split}")
     _check_device(device)
     yolo = load_weights(schedule.start) if isinstance(schedule.start, Path) else None
     output.mkdir(parents=True, exist_ok=True)
@@ -108,16 +110,16 @@ def best_weights(output: Path) -> Path:
 
 def _check_device(device: str | None) -> None:
     try:
-        select_device(device or "", verbose=False)
+        select_device(device or "", verbose=False)  # type: ignore[no-untyped-call]
     except ValueError as error:
         raise InputError(str(error)) from None
 
 
 def _untrained(size: str, output: Path) -> YOLO:
     # ReLU in place of SiLU: in 8 bits it merges into the convolution, and runs a third faster.
-    layers = yaml_model_load(f"yolov8{size}.yaml") | {"activation": "nn.ReLU()"}
+    layers = yaml_model_load(f"yolov8{size}.yaml")  # type: ignore[no-untyped-call]
     path = output / f"yolov8{size}-relu.yaml"
-    path.write_text(yaml.safe_dump(layers), "utf-8")
+    path.write_text(yaml.safe_dump(layers | {"activation": "nn.ReLU()"}), "utf-8")
     return YOLO(path.resolve())
 
 

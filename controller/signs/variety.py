@@ -10,10 +10,10 @@ from controller.signs.look_alikes import any_colour
 MOST_CLUTTER = 14
 
 
-def vary_background(rng: Generator, background: Pixels, side: int) -> Pixels:
+def vary_background(rng: Generator, background: Pixels, side: int, least_share: float) -> Pixels:
     """A square of any part and scale, often recoloured, grainy or cluttered."""
     rows, columns = background.shape[:2]
-    cut = max(1, round(min(rows, columns) * rng.uniform(0.15, 1)))
+    cut = max(1, round(min(rows, columns) * rng.uniform(least_share, 1)))
     top, left = rng.integers(rows - cut + 1), rng.integers(columns - cut + 1)
     piece = np.rot90(background[top : top + cut, left : left + cut], rng.choice([0, 0, 0, 1, 2, 3]))
     tile = cv2.resize(piece, (side, side))

@@ -1,0 +1,102 @@
+"""`railcert run` on full-HD video, with four networks and the monitor: rate and memory.
+
+python -m bench.run [--json]
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from bench.data import DATA, ROOT
+from controller.images import read_image
+from controller.signs.pictures import CLASSES
+from controller.signs.scene import paste_face, sign_face
+
+FPS = 25
+RAILCERT = [sys.executable, "-c", "from controller.entry import main; main()"]
+
+
+def write_ride(path: Path, frames: int) -> None:
+    """Real full-HD views with two signs, each zoomed into for a second, at 12 Mbit/s."""
+    views = sorted((DATA / "nordland" / "images").glob("fullhd_*"))
+    with av.open(path, "w") as file:
+        stream = file.add_stream("libx264", FPS, {"preset": "superfast", "b": "12M"})
+        stream.width, stream.height = 1920, 1080
+        for number in range(frames):
+            scene, step = divmod(number, FPS)
+            if not step:
+                rng, view = np.random.default_rng(scene), read_image(views[scene % len(views)])
+                for centre in ((600, 480), (1400, 500)):
+                    face = sign_face(rng, CLASSES[rng.integers(1, 3)])
+                    paste_face(rng, view, face, centre, int(rng.integers(24, 80)))
+            zoom = cv2.getRotationMatrix2D((1000, 455), 0, 1 + step / 500)
+            pixels = np.asarray(cv2.warpAffine(view, zoom, (1920, 1080)), np.uint8)
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "bgr24")))
+        file.mux(stream.encode())
+
+
+def resident_mb(pid: int) -> float:
+    """Of a process and its children: here, the controller and the monitor."""
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * 4096 / 1e6 + sum(resident_mb(int(child)) for child in children)
+
+
+def measure(video: Path, frames: int, *options: str | Path) -> dict[str, float]:
+    """The rate includes start-up. Memory is the most seen in the second and in the last quarter."""
+    command = [
+        *RAILCERT,
+        "run",
+        video,
+        "--policy",
+        ROOT / "examples/train.toml",
+        "--json",
+        *options,
+    ]
+    memory, complete = [], 0
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        for number, line in enumerate(process.stdout or ()):
+            verdict = json.loads(line)["verdict"]
+            complete += verdict["signs_searched"] and verdict["track"] is not None
+            if number < frames - 10:  # later the processes may be gone
+                memory.append(resident_mb(process.pid))
+    seconds = time.perf_counter() - start
+    if complete != frames or process.returncode > 1:
+        raise SystemExit(f"only {complete} of {frames} frames had both claims judged")
+    return {
+        "frames_per_s": frames / seconds,
+        "early_mb": max(memory[frames // 4 : frames // 2]),
+        "late_mb": max(memory[3 * frames // 4 :]),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--frames", type=int, default=500, help="at least 50")
+    parser.add_argument("--json", action="store_true")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        video, frames = Path(scratch) / "ride.mp4", max(50, arguments.frames)
+        write_ride(video, frames)
+        results = {
+            "lines": measure(video, frames),
+            "annotated video": measure(video, frames, "--video", Path(scratch) / "annotated.mp4"),
+        }
+    if arguments.json:
+        print(json.dumps(results))
+        return
+    for case, figures in results.items():
+        print(f"{case:16}", *(f"{name} {value:6.1f}" for name, value in figures.items()), sep="  ")
+
+
+if __name__ == "__main__":
+    main()
