@@ -183,5 +183,4 @@ def _stop(state: State, cause: Cause) -> State:
 
 
 def _interrupt(state: State, cause: Cause) -> State:
-    """As a restart: only the holds, the region and a release outlast it."""
-    return State(interrupt(state.holds), cause, released_until_us=state.released_until_us)
+    return _stop(state, cause)._replace(holds=interrupt(state.holds), deadline_us=0, room_nm=0)

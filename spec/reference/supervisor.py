@@ -82,6 +82,7 @@ class Supervisor:
         self.excused: list[Box] = []
         self.region: Box = (Fraction(0), Fraction(0), Fraction(1), Fraction(1))
         self.release_ends: Fraction | None = None
+        self.claimed: set[str] = set()
         self.fault("start")
 
     def held(self) -> bool:
@@ -95,7 +96,6 @@ class Supervisor:
     def fault(self, cause: str) -> None:
         self.lost, self.watches = self.held(), []
         self.deadline: Fraction | None = None
-        self.claimed: set[str] = set()
         # The (reach, time) of the last frame that renewed the room, and of each one since.
         self.evidence: list[tuple[Fraction, Fraction]] = [(Fraction(0), self.now)]
         self.stop(cause)

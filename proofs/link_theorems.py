@@ -1,0 +1,70 @@
+"""Sequence numbers, stamps, and a camera's counter and time."""
+
+from monitor.decide.causes import Cause
+from monitor.decide.link import ABSENT, Link, Shot, admit, admit_shot
+from proofs.theorem import Fault, assume, implies, theorem
+
+MODULE = "monitor.decide.link"
+
+
+@theorem(
+    "PRO-3",
+    "PRO-4",
+    witness=(Link(7), 1, 7, 9, 5),
+    fault=Fault(MODULE, "stamp_us > max_delay_us", "stamp_us >= max_delay_us"),
+)
+def message_has_each_cause_iff_specified(
+    link: Link, sequence: int, stamp: int, now: int, limit: int
+) -> bool:
+    after, cause = admit(link, sequence, stamp, now, limit)
+    early, skips = sequence < link.expected, sequence > link.expected
+    skipped = (link.skipped_from <= sequence) & (sequence < link.skipped_to)
+    in_step = (sequence == link.expected) & (stamp == link.stamp_us)
+    return (
+        ((cause == Cause.CLEAR) == (in_step & (now - stamp <= limit)))
+        & ((cause == Cause.DELAY) == (in_step & (now - stamp > limit)))
+        & ((cause == Cause.OVERRUN) == ((sequence == link.expected) > in_step))
+        & ((cause == Cause.DELETION) == skips)
+        & ((cause == Cause.RESEQUENCING) == (early & skipped))
+        & ((cause == Cause.REPETITION) == (early > skipped))
+        & implies(skips, (after.skipped_from == link.expected) & (after.skipped_to == sequence))
+    )
+
+
+@theorem(
+    "PRO-3",
+    witness=(Link(7), 1, 7, 9, 5, 0),
+    fault=Fault(MODULE, "expected=sequence + 1", "expected=sequence"),
+)
+def no_message_is_accepted_twice(
+    link: Link, sequence: int, stamp: int, now: int, limit: int, earlier: int
+) -> bool:
+    """Invariant: every number seen lies below `expected`. At first none has been seen."""
+    assume(earlier < link.expected)
+    after, cause = admit(link, sequence, stamp, now, limit)
+    refused = cause in (Cause.REPETITION, Cause.RESEQUENCING)
+    kept = (earlier < after.expected) & (sequence < after.expected)
+    return kept & implies(sequence == earlier, refused)
+
+
+@theorem(
+    "SEA-2",
+    witness=(Shot(1, 10), Shot(2, 20), 25, 10, 2),
+    fault=Fault(MODULE, "shot.time_us <= last.time_us", "shot.time_us < last.time_us"),
+)
+def picture_passes_iff_fresh_and_new(
+    last: Shot, shot: Shot, utc: int, max_age: int, tolerance: int
+) -> bool:
+    """The last time never falls and covers every time that passed, so none passes twice."""
+    after, cause = admit_shot(last, shot, utc, max_age, tolerance)
+    timed, counted = shot.time_us != ABSENT, shot.counter != ABSENT
+    fresh = implies(timed, (utc - max_age <= shot.time_us) & (shot.time_us <= utc + tolerance))
+    later = implies(timed, shot.time_us > last.time_us)
+    passes = fresh & later & implies(counted, shot.counter > last.counter)
+    return (
+        ((cause == Cause.CLEAR) == passes)
+        & ((cause == Cause.STALE) != fresh)
+        & (after.time_us >= last.time_us)
+        & implies(passes & timed, after.time_us == shot.time_us)
+        & implies(passes & counted, after.counter == shot.counter)
+    )
