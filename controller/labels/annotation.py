@@ -107,7 +107,11 @@ class Annotation(msgspec.Struct, frozen=True, gc=False):
     @property
     def has_confirmed(self) -> bool:
         """Whether anything in it is a person's work."""
-        shapes = {"tracks": self.tracks, "switches": self.switches, "signs": self.extras.signs}
+        shapes = {
+            "tracks": [*self.tracks],
+            "switches": [*self.switches],
+            "signs": [*self.extras.signs],
+        }
         parts = {f"{shelf}/{key}" for shelf, keys in shapes.items() for key in keys}
         parts |= {f"tags/{group}/{tag}" for group, tags in self.tags.items() for tag in tags}
         return not parts <= set(self.extras.model_labelled)

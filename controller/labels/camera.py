@@ -61,7 +61,7 @@ class Camera:
         flat = cv2.undistortPoints(pixels.reshape(-1, 1, 2), self.matrix, self.distortion)
         rays = np.column_stack([flat.reshape(-1, 2), np.ones(len(pixels))])
         falls = rays @ self.rotation[:, 1]
-        rays += np.outer(falls * right_mm / -self.position_mm[1], self.rotation[:, 0])
+        rays = rays + np.outer(falls * right_mm / -self.position_mm[1], self.rotation[:, 0])
         still = np.zeros(3)
         moved = cv2.projectPoints(rays, still, still, self.matrix, self.distortion)[0]
         return np.asarray(moved, np.float64).reshape(-1, 2)

@@ -120,4 +120,5 @@ def _picture_size(path: Path) -> Size:
             turned = Image.Image.getexif(picture).get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"{path}: not a picture that can be read") from error
-    return (height, width) if turned else (width, height)
+    # Pillow turns only a TIFF's size by itself.
+    return (height, width) if turned and picture.format != "TIFF" else (width, height)

@@ -61,7 +61,7 @@ def fit_knots(polyline: Floats, tolerance_px: float, limit: int = 200) -> Floats
         if errors.max() <= tolerance_px:
             break
         chosen = np.union1d(chosen, [errors.argmax()])
-    return dense[chosen]
+    return np.asarray(dense[chosen])
 
 
 def distances(points: Floats, line: Floats) -> Floats:

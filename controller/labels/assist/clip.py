@@ -1,5 +1,7 @@
 """Weather, light and time of day, by asking a CLIP model which sentence fits the picture best."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from transformers import CLIPModel, CLIPProcessor
@@ -37,11 +39,12 @@ class ClipTagger:
     def __init__(self, name: str) -> None:
         """`name` is a folder, or a model's name on the Hugging Face hub."""
         try:
-            self._model, loading = CLIPModel.from_pretrained(name, output_loading_info=True)
+            loaded: Any = CLIPModel.from_pretrained(name, output_loading_info=True)
             self._processor = CLIPProcessor.from_pretrained(name)
         except (OSError, ValueError, RuntimeError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"{name}: cannot be loaded as a CLIP model: {cause}") from error
+        self._model, loading = loaded
         if loading["missing_keys"]:  # they would be filled with random numbers
             raise InputError(f"{name}: not a CLIP model: some of its weights are missing")
         self._sentences = [self._embed(list(answers.values())) for _, answers in QUESTIONS]

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from controller import build_certificate
 from controller.errors import InputError
-from controller.images import read_image
+from controller.images import Pixels, read_image
 from controller.labels.assist.assistant import Assistant
 from controller.labels.dataset import Frame
-from monitor import check
+from controller.run.workers import map_in_order
+from monitor import TrackVerdict, check
 
 
 class Doubt(NamedTuple):
@@ -30,17 +31,21 @@ def doubts(
 ) -> Iterator[tuple[Frame, Doubt]]:
     """Of the frames that have a picture."""
     ensemble = assistant.ensemble
-    for frame in frames:
-        if not frame.image:
-            continue
+
+    def judge(frame: Frame) -> tuple[Frame, Doubt | InputError | None]:
         try:
-            image = read_image(frame.image)
+            return frame, doubt(read_image(frame.image)) if frame.image else None
         except InputError as error:
-            on_damage(error)
-            continue
+            return frame, error
+
+    def doubt(image: Pixels) -> Doubt:
         verdict = check(build_certificate(image, maps=ensemble.maps(image)), assistant.policy)
-        range_m, confidence = (
-            (verdict.track.range_m or 0, verdict.track.confidence) if verdict.track else (0, 0.0)
-        )
+        track = verdict.track or TrackVerdict(accepted=False, reasons=())
         reasons = tuple(str(reason.code) for reason in verdict.reasons)
-        yield frame, Doubt(verdict.accepted, range_m, confidence, reasons)
+        return Doubt(verdict.accepted, track.range_m or 0, track.confidence, reasons)
+
+    for frame, result in map_in_order(judge, frames):
+        if isinstance(result, InputError):
+            on_damage(result)
+        elif result:
+            yield frame, result

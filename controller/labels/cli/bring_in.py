@@ -1,6 +1,7 @@
 """`frames`, `camera` and `import`: what starts a data set."""
 
 import math
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -8,7 +9,7 @@ import numpy as np
 
 from controller.errors import InputError
 from controller.labels.camera import Camera, write_camera
-from controller.labels.cli.report import Problems, say
+from controller.labels.cli.report import Problems, progress, say
 from controller.labels.dataset import DataSet
 from controller.options import EXISTING_FILE, EXISTING_FOLDER, OUTPUT_FOLDER
 
@@ -72,3 +73,25 @@ def openlabel(scene: Path, folder: Path, sensor: tuple[str, ...]) -> None:
 
     for root, count in import_openlabel(scene, folder, sensor).items():
         say(f"Imported {count:,} frames into {root}.")
+
+
+@import_.command()
+@click.argument("labels", type=EXISTING_FOLDER)
+@click.argument("folder", metavar="DIR", type=EXISTING_FOLDER)
+@click.option("--data", type=EXISTING_FILE, help="The data.yaml or classes.txt with the names.")
+@click.option("--model-labelled", is_flag=True, help="The boxes are a detector's, to be confirmed.")
+def yolo(labels: Path, folder: Path, data: Path | None, model_labelled: bool) -> None:
+    """Add the signs and switches in a folder of YOLO label files to the data set DIR."""
+    from controller.labels.formats.yolo_import import class_names, import_boxes, label_files
+
+    dataset, paths, problems = DataSet(folder), label_files(labels), Problems()
+    if not (dataset.images or dataset.camera):
+        raise InputError(f"{folder}: neither images/ nor camera/camera.yaml gives a size")
+    names, outcomes = class_names(data, paths[0]), Counter({"added": 0})
+    for path in progress(paths, "Importing"):
+        try:
+            outcomes.update(import_boxes(path, dataset, names, by_model=model_labelled))
+        except InputError as error:
+            problems.damaged(error)
+    say("Boxes: " + ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items()) + ".")
+    problems.exit()

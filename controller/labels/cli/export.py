@@ -15,7 +15,7 @@ from controller.labels.dataset import DataSet, Frame
 from controller.labels.formats.coco import write_coco
 from controller.labels.formats.item import Item
 from controller.labels.formats.masks import parse_greys, write_masks
-from controller.labels.formats.yolo import CLASSES, write_yolo
+from controller.labels.formats.yolo_export import CLASSES, write_yolo
 from controller.labels.raster import Greys
 from controller.labels.selection import Filter
 from controller.options import OUTPUT_FOLDER, json_option

@@ -87,7 +87,8 @@ def propose(
                 spared += 1
                 continue
             document = copy.deepcopy(before)
-            assistant.propose(document, only, frame.size(), frame.image and read_image(frame.image))
+            image = read_image(frame.image) if frame.image else None
+            assistant.propose(document, only, frame.size(), image)
             if view(document) != view(before):
                 storage.save(frame, document, revision)
                 changed += 1

@@ -14,6 +14,11 @@ A filter joins terms with and, or, not and brackets:
   sign:Sh1, model-labelled                a sign; an unconfirmed proposal
 """
 
+
+def _all_of(filters: tuple[str, ...]) -> str:
+    return filters[0] if len(filters) == 1 else " and ".join(f"({each})" for each in filters)
+
+
 datasets_argument = click.argument(
     "datasets",
     metavar="DIRS...",
@@ -26,7 +31,7 @@ where_option = click.option(
     "--where",
     metavar="FILTER",
     multiple=True,
-    callback=lambda _context, _option, each: " and ".join(f"({e})" for e in each if e.strip()),
+    callback=lambda _context, _option, each: _all_of(each),
     help='Only these frames, as in "snow and not night".',
 )
 models_option = click.option(

@@ -16,7 +16,7 @@ from controller.labels.formats.item import Item, simplified
 from controller.labels.rails import rail_lines
 from controller.labels.raster import PARTS, outline
 
-_FAMILIES = {
+_FAMILIES: dict[str, list[str]] = {
     "track": [f"track-{position}" for position in POSITIONS],
     "rail": [f"single-rail-{position}" for position in POSITIONS],
     "switch": list(SWITCH_LABELS),

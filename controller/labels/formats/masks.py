@@ -1,9 +1,6 @@
 """Grey PNG masks."""
 
-import os
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -12,9 +9,9 @@ from controller.errors import InputError
 from controller.labels.annotation import POSITIONS
 from controller.labels.formats.item import Item
 from controller.labels.raster import DEFAULT_GREYS, PARTS, Greys, draw_mask
+from controller.run.workers import map_in_order
 
 _PART_NAMES = {"": PARTS, "rails": PARTS[1:]} | {part: (part,) for part in PARTS}
-_BATCH = 64  # bounds the work that is queued, and so the memory
 
 
 def parse_greys(settings: Iterable[str]) -> Greys:
@@ -45,7 +42,5 @@ def write_masks(items: Iterable[Item], out: Path, greys: Greys) -> None:
         (out / "masks" / f"{item.name}.png").write_bytes(cv2.imencode(".png", mask)[1].data)
 
     (out / "masks").mkdir()
-    remaining = iter(items)
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        while batch := list(islice(remaining, _BATCH)):
-            list(pool.map(write, batch))
+    for _ in map_in_order(write, items):
+        pass

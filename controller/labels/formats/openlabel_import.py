@@ -128,7 +128,7 @@ def _document(
 def _points(shape: Shape) -> Floats:
     if isinstance(shape, scene_format.Bbox):
         half = np.array([shape.size.x, shape.size.y]) / 2
-        points = [shape.pos.x, shape.pos.y] + np.array([-half, half])
+        points = np.add([shape.pos.x, shape.pos.y], [-half, half])
     else:
         points = np.array([[point.x, point.y] for point in shape.points])
     if not (len(points) and (abs(points) <= MAX_COORDINATE).all()):

@@ -89,7 +89,7 @@ export function drawFrames() {
   const { names, states } = state.overview;
   const [list, count] = [byId("frames"), (numbers) => numbers.length.toLocaleString("en")];
   const done = listed.filter((n) => states[n] === "labelled");
-  byId("count").textContent = remark || `${count(listed)} frames, ${count(done)} labelled`;
+  byId("count").textContent = remark || `${count(listed)} frame${listed.length === 1 ? "" : "s"}, ${count(done)} labelled`;
   byId("rows").style.height = `${listed.length * ROW}px`;
   const first = Math.floor(list.scrollTop / ROW);
   const rows = listed.slice(first, first + list.clientHeight / ROW + 2).map((number, index) => {

@@ -1,4 +1,4 @@
-"""YOLO boxes for signs and switches, out and in."""
+"""YOLO boxes for signs and switches."""
 
 import json
 from collections.abc import Iterable, Sequence
