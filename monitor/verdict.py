@@ -8,6 +8,13 @@ from monitor.decide.codes import Code
 from monitor.decide.sign import Disc, Label, sign_conditions
 
 
+def measured(code: Code, numerator: int, denominator: int) -> float | None:
+    """A condition's ratio as people read it: an angle in degrees. None where it is undefined."""
+    if code is Code.SIGN_ANGLE:
+        return math.degrees(math.atan2(numerator, denominator))
+    return numerator / denominator if denominator > 0 else None
+
+
 class Reason(Struct, frozen=True):
     """A breach of a requirement, with the measured value and the limit that it missed."""
 
@@ -42,10 +49,7 @@ class SignVerdict(Struct, frozen=True):
         """The value of each condition that could be measured, by its code."""
         left, top, right, bottom = self.box
         conditions = sign_conditions(self.label, right - left, bottom - top, self.disc)
-        values = {str(code): n / d for code, n, d in conditions if d > 0}
-        if Code.SIGN_ANGLE in values:
-            values[Code.SIGN_ANGLE] = math.degrees(math.atan(values[Code.SIGN_ANGLE]))
-        return values
+        return {str(row[0]): value for row in conditions if (value := measured(*row)) is not None}
 
 
 class TrackVerdict(Struct, frozen=True):

@@ -8,7 +8,10 @@ from monitor.decide.conditions import Bands, Condition, all_hold
 
 MILLI = 1000
 NO_FORK_MM = 1 << 62
-SIDE_SAMPLES = 6 * 12
+# Each stretch is sampled in this many rows.
+ROWS = 12
+SIDE_SAMPLES = 6 * ROWS
+GRAIN_POSITIONS = 13
 
 
 class Outline(NamedTuple):
@@ -45,6 +48,14 @@ class Stretch(NamedTuple):
     any_votes: int
     all_votes: int
     beside: int  # track samples on the side that has more
+
+
+class Rails(NamedTuple):
+    """Sums over the sampled rows; the grain over its positions too."""
+
+    left_ridge: int
+    right_ridge: int
+    grain: int
 
 
 class Walk(NamedTuple):
@@ -132,6 +143,15 @@ def soundness(stretches: Sequence[Stretch], i: int, view: View, fork_mm: int) ->
                 bend_condition(stretches[a].far, stretches[b].far, stretches[i].far, view)
             )
     return conditions
+
+
+def rail_conditions(rails: Rails) -> list[Condition]:
+    left, right = GRAIN_POSITIONS * rails.left_ridge, GRAIN_POSITIONS * rails.right_ridge
+    noise = rails.grain + GRAIN_POSITIONS * ROWS
+    return [
+        (Code.TRACK_FAINTER_RAIL, min(left, right), noise),
+        (Code.TRACK_CLEARER_RAIL, max(left, right), noise),
+    ]
 
 
 def advance(walk: Walk, sound: bool, shows_rails: bool) -> Walk:

@@ -6,10 +6,12 @@ from operator import truediv
 from monitor.decide.codes import Code
 from monitor.decide.conditions import Bands, Condition, all_hold
 from monitor.decide.corridor import (
+    Rails,
     Walk,
     advance,
     fork_distance_mm,
     outline_conditions,
+    rail_conditions,
     range_m,
     soundness,
 )
@@ -80,7 +82,10 @@ def _range(
     certified = _walk(tables, rails, track.bands)
     end = ENDS
     if certified < len(stretches):
-        conditions = [*soundness(stretches, certified, view, fork_mm), rails[certified]]
+        conditions = [
+            *soundness(stretches, certified, view, fork_mm),
+            *rail_conditions(rails[certified]),
+        ]
         end = breaches(conditions, track.bands)[0]
     if not certified:
         return 0, end, None
@@ -88,10 +93,10 @@ def _range(
     return range_m(far, view), end, far.row
 
 
-def _walk(tables: Iterable[list[Condition]], rails: Sequence[Condition], bands: Bands) -> int:
+def _walk(tables: Iterable[list[Condition]], rails: Sequence[Rails], bands: Bands) -> int:
     walk = Walk()
     for table, rail in zip(tables, rails, strict=True):
-        walk = advance(walk, all_hold(table, bands), all_hold([rail], bands))
+        walk = advance(walk, all_hold(table, bands), all_hold(rail_conditions(rail), bands))
         if walk.ended:
             break
     return walk.certified

@@ -71,8 +71,7 @@ def cuts(corridor: Corridor, view: View, max_range_mm: int) -> list[int]:
     visited = corridor.runs.shape[1]
     first = below_horizon(corridor.first_row, view) + view.tolerance
     distance = horizon_distance_mm(corridor.first_row, view)
-    while distance < max_range_mm:
-        distance += max(2000, distance * 9 // 100)
+    while (distance := distance + max(2000, distance * 9 // 100)) <= max_range_mm:
         # Rows are no farther than the cut while y + t is at least R / distance.
         spare = first * distance - view.row_mm * 1000
         count = spare // (1000 * corridor.step * distance) + 1

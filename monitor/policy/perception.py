@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from types import MappingProxyType
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -44,7 +45,7 @@ class Signs(Section, frozen=True, kw_only=True):
 
     @cached_property
     def bands(self) -> Bands:
-        return {
+        bands = {
             Code.SIGN_SIZE: at_least(self.min_side_px),
             Code.SIGN_ASPECT: between(*self.aspect),
             Code.SIGN_HALVES: at_least(1),
@@ -63,6 +64,7 @@ class Signs(Section, frozen=True, kw_only=True):
             Code.SIGN_HOUSING_LEVEL: at_most(self.max_housing_level),
             Code.SIGN_ANGLE: at_most(math.tan(math.radians(self.angle_tolerance_deg))),
         }
+        return MappingProxyType(bands)
 
 
 class StopSigns(Signs, frozen=True, kw_only=True):
@@ -99,12 +101,13 @@ class Gate(Section, frozen=True, kw_only=True):
 
     @cached_property
     def bands(self) -> Bands:
-        return {
+        bands = {
             Code.TRACK_CONFIDENCE: at_least(self.gamma),
             Code.TRACK_EMPTY: at_least(1),
             Code.TRACK_FULL: at_least(1),
             Code.TRACK_IDENTICAL_MAPS: at_most(0),
         }
+        return MappingProxyType(bands)
 
 
 class Track(Section, frozen=True, kw_only=True):
@@ -118,7 +121,8 @@ class Track(Section, frozen=True, kw_only=True):
     min_agreement: Share = 0.1
     max_branch: Share = 0.25
     fork_setback_m: Annotated[float, Meta(ge=1, le=1000)] = 25
-    min_rail_contrast: Size = 1.25
+    min_fainter_rail: Size = 0.75
+    min_clearer_rail: Size = 2.25
     min_width_px: Size = 8
     max_row_m: Size = 4
     min_range_m: Annotated[int, Meta(ge=1, le=1000)] = 15
@@ -130,7 +134,7 @@ class Track(Section, frozen=True, kw_only=True):
 
     @cached_property
     def bands(self) -> Bands:
-        return {
+        bands = {
             Code.TRACK_LENGTH: at_least(self.min_length),
             Code.TRACK_STRAY: at_least(self.min_share),
             Code.TRACK_NARROWING: at_most(self.max_narrowing),
@@ -142,10 +146,12 @@ class Track(Section, frozen=True, kw_only=True):
             Code.TRACK_BRANCH: at_most(self.max_branch),
             Code.TRACK_FORK: at_least(self.fork_setback_m),
             Code.TRACK_DISAGREEMENT: at_least(self.min_agreement),
-            Code.TRACK_RAILS: at_least(self.min_rail_contrast),
+            Code.TRACK_FAINTER_RAIL: at_least(self.min_fainter_rail),
+            Code.TRACK_CLEARER_RAIL: at_least(self.min_clearer_rail),
             Code.TRACK_NO_IMAGE: at_most(0),
             Code.TRACK_COLUMNS: at_least(self.min_width_px),
             Code.TRACK_ROWS: at_most(self.max_row_m),
             Code.TRACK_RANGE: at_least(self.min_range_m),
             Code.TRACK_NEAR_RAILS: at_least(3),
         }
+        return MappingProxyType(bands)

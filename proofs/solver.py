@@ -1,0 +1,129 @@
+"""Puts one theorem to CrossHair, on the shipped code or with its fault planted.
+
+Each function here runs in a process of its own, which has not yet imported `monitor`.
+"""
+
+import importlib
+import inspect
+import sys
+import time
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import NamedTuple
+from unittest.mock import patch
+
+from crosshair.condition_parser import ConditionExpr, ConditionExprType, Conditions
+from crosshair.core import ConditionCheckable
+from crosshair.core_and_libs import MessageType
+from crosshair.fnutil import FunctionInfo
+from crosshair.options import DEFAULT_OPTIONS, AnalysisOptionSet
+
+from proofs.theorem import THEOREMS, Fault, PremiseError, Theorem
+
+CPU_SECONDS = 60
+CONFIRMED = "Confirmed over all paths."
+
+
+class Entry(NamedTuple):
+    name: str
+    module: str
+    claim: str
+    requirements: tuple[str, ...]
+    fault: Fault
+
+
+class Outcome(NamedTuple):
+    refuted: bool
+    message: str
+    seconds: float
+
+
+def catalogue() -> list[Entry]:
+    for path in sorted(Path(__file__).parent.glob("*_theorems.py")):
+        importlib.import_module(f"proofs.{path.stem}")
+    return [
+        Entry(
+            name, t.statement.__module__, inspect.getdoc(t.statement) or "", t.requirements, t.fault
+        )
+        for name, t in THEOREMS.items()
+    ]
+
+
+def witness(entry: Entry) -> tuple[bool, set[str]]:
+    """Whether the witness meets the premises and the claim, and the functions that it called."""
+    theorem = _load(entry)
+    called: set[str] = set()
+
+    def note(frame: FrameType, event: str, _: object) -> None:
+        if event == "call":
+            called.add(f"{frame.f_globals['__name__']}.{frame.f_code.co_qualname}")
+
+    sys.setprofile(note)
+    try:
+        return bool(theorem.statement(*theorem.witness)), called
+    except PremiseError:
+        return False, called
+    finally:
+        sys.setprofile(None)
+
+
+def prove(entry: Entry) -> Outcome:
+    return _solve(_load(entry))
+
+
+def refute(entry: Entry) -> Outcome:
+    module, old, new = entry.fault
+    get_code = SourceFileLoader.get_code
+
+    def faulty_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+        if name != module:
+            return get_code(loader, name)
+        source = Path(loader.path).read_text("utf-8")
+        if source.count(old) != 1:
+            raise LookupError(f"{old!r} occurs {source.count(old)} times in {module}, not once")
+        return compile(source.replace(old, new), loader.path, "exec", dont_inherit=True)
+
+    try:
+        with patch.object(SourceFileLoader, "get_code", faulty_code):
+            theorem = _load(entry)
+    except LookupError as error:
+        return Outcome(False, str(error), 0)
+    return _solve(theorem)
+
+
+def _load(entry: Entry) -> Theorem:
+    importlib.import_module(entry.module)
+    return THEOREMS[entry.name]
+
+
+def _solve(theorem: Theorem) -> Outcome:
+    statement, start = theorem.statement, time.process_time()
+    place = statement.__code__.co_filename, statement.__code__.co_firstlineno
+    holds = ConditionExpr(
+        ConditionExprType.POSTCONDITION, lambda values: bool(values["_"]), *place, "the claim"
+    )
+    signature = inspect.signature(statement, eval_str=True)
+
+    # A path outside the premises holds vacuously; the witness shows that not all of them are.
+    def guarded(*arguments: object) -> bool:
+        try:
+            return statement(*arguments)
+        except PremiseError:
+            return True
+
+    contract = Conditions(guarded, statement, [], [holds], frozenset(), signature, None, [])
+    limits = AnalysisOptionSet(
+        per_condition_timeout=CPU_SECONDS,
+        per_path_timeout=CPU_SECONDS,
+        max_uninteresting_iterations=sys.maxsize,
+    )
+    check = ConditionCheckable(
+        FunctionInfo.from_fn(statement), DEFAULT_OPTIONS.overlay(limits), contract
+    )
+    messages = list(check.analyze())
+    return Outcome(
+        any(message.state is MessageType.POST_FAIL for message in messages),
+        " ".join(message.message for message in messages),
+        round(time.process_time() - start, 1),
+    )

@@ -1,0 +1,73 @@
+import cv2
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from msgspec import to_builtins
+
+from bench.labels_data import l4r_nlb
+from bench.track_cases import NORDLAND, row_metres, track_mask
+from controller.errors import InputError
+from controller.labels.camera import Camera as Lens
+from controller.track.centre_line import centre_line_error
+from controller.track.fit_camera import check_lens
+from controller.track.fit_camera_command import fit_camera
+from monitor import Policy
+
+
+def fit(*arguments):
+    return CliRunner().invoke(fit_camera, list(map(str, arguments)), catch_exceptions=False)
+
+
+def write_masks(folder, **shape):
+    for k in range(-4, 5):
+        mask = track_mask((960, 540), curvature=k / 3000, horizon_row=455 + 6 * k, **shape)
+        neighbour = track_mask((960, 540), offset_m=4.5)
+        cv2.imwrite(str(folder / f"{k}.png"), np.maximum(mask * 255, neighbour * 170))
+
+
+def assert_is_nordland(camera):
+    found, wanted = to_builtins(camera), to_builtins(NORDLAND.camera)
+    assert found.pop("horizon_tolerance_px") == pytest.approx(
+        wanted.pop("horizon_tolerance_px"), abs=5
+    )
+    assert found == pytest.approx(wanted, rel=0.01)
+
+
+@pytest.mark.parametrize("scale", [["--focal-px", 2000], ["--distance", 743, 20]])
+def test_masks_and_one_scale_give_the_camera(tmp_path, scale):
+    write_masks(tmp_path)
+    policy = tmp_path / "policy.toml"
+    policy.write_text("# ours\n[gate]\ngamma = 0.7")
+    assert fit(tmp_path, *scale, "--size", 1920, 1080, "-o", policy).exit_code == 0
+    assert_is_nordland(Policy.load(policy).camera)
+    assert policy.read_text().startswith("# ours\n[gate]\ngamma = 0.7\n")
+    with pytest.raises(InputError, match="has a .camera. already"):
+        fit(tmp_path, *scale, "-o", policy)
+
+
+def test_masks_alone_give_no_scale(tmp_path):
+    write_masks(tmp_path)
+    with pytest.raises(InputError, match="no scale"):
+        fit(tmp_path)
+
+
+def test_a_distorted_lens_is_refused(tmp_path):
+    write_masks(tmp_path, spacing_m=1.5 * (1 - 12 / row_metres(540) ** 2))
+    with pytest.raises(InputError, match="too distorted"):
+        fit(tmp_path, "--focal-px", 1000)
+    matrix = np.array([[900.0, 0, 960], [0, 900, 540], [0, 0, 1]])
+    lens = Lens(1920, 1080, matrix, np.array([-0.3, 0, 0, 0, 0]), 0, 0, 0, np.zeros(3))
+    with pytest.raises(InputError, match="too distorted"):
+        check_lens(lens, NORDLAND.camera)
+
+
+def test_real_annotations_give_the_nordland_camera(data, tmp_path):
+    with l4r_nlb() as folder:
+        assert fit(folder / "L4R_NLB_winter", "-o", tmp_path / "p.toml").exit_code == 0
+    assert_is_nordland(Policy.load(tmp_path / "p.toml").camera)
+
+
+def test_the_centre_line_error_is_in_metres_and_within_the_range():
+    strays = track_mask(offset_m=1.0 * (row_metres(288) > 40))
+    assert centre_line_error(strays, track_mask(), NORDLAND.camera, 35) == 0
+    assert centre_line_error(strays, track_mask(), NORDLAND.camera, 45) == pytest.approx(1, abs=0.1)

@@ -1,0 +1,236 @@
+from fractions import Fraction
+from itertools import islice
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from msgspec import to_builtins
+
+from bench import sign_cases
+from monitor import Policy, Reason
+from monitor.decide.sign import Disc
+from monitor.measure.pixels import box_edges
+from monitor.measure.sign import measure_disc, sample_grid
+from spec.reference import sign as reference
+from spec.reference import sign_measure
+from tests.check.valid import WHOLE, altered, codes, face, scene, sign_verdict
+
+POLICY = Policy()
+LABELS = {"Sh0": 0, "Sh1": 45, "Wn7": 90}
+SEEDS = st.integers(0, 2**32)
+
+
+@pytest.mark.requirement("SIG-7", "SIG-8")
+@pytest.mark.parametrize(("label", "degrees"), LABELS.items())
+def test_a_label_passes_within_the_tolerance_of_its_angle_and_nowhere_else(label, degrees):
+    for off in (0, 8, -8, 14, -14, 22.5, 45, -45, 90):
+        verdict = sign_verdict(face(degrees=degrees + off), label)
+        assert codes(verdict) == ([] if abs(off) < 11 else ["sign_angle"])
+        assert abs((verdict.angle_deg - degrees - off + 90) % 180 - 90) < 2
+        assert 0 <= verdict.angle_deg < 180
+        assert verdict.measurements["sign_angle"] == pytest.approx(abs(off), abs=2)
+
+
+@pytest.mark.requirement("SIG-7")
+def test_the_angle_is_the_images_not_the_boxs():
+    stretched = cv2.resize(face(degrees=36), (206, 284))
+    lax = altered(POLICY, "signs", min_roundness=0.6)
+    assert sign_verdict(stretched, "Sh1", policy=lax).angle_deg == pytest.approx(45, abs=1.5)
+    (reason,) = sign_verdict(face("Sh1"), "Sh0").reasons
+    assert reason == Reason("sign_angle", pytest.approx(45, abs=1), pytest.approx(11, abs=1e-4))
+
+
+@pytest.mark.requirement("SIG-1", "SIG-3", "SIG-4", "SIG-5", "SIG-6", "SIG-7")
+@pytest.mark.parametrize(
+    ("code", "key", "side"),
+    [
+        *(
+            (f"sign_{key}", key, side)
+            for key in ("aspect", "area", "separation")
+            for side in (0, 1)
+        ),
+        ("sign_least_taper", "taper", 0),
+        ("sign_most_taper", "taper", 1),
+        *(
+            (f"sign_{key}", f"min_{key}", 0)
+            for key in ("balance", "fill", "roundness", "contrast", "face_level")
+        ),
+        *(
+            (f"sign_{part}_{key}", f"max_{part}_{key}", 1)
+            for part in ("bar", "housing")
+            for key in ("brightness", "level")
+        ),
+        ("sign_angle", "angle_tolerance_deg", 1),
+    ],
+)
+def test_each_limit_alone_decides(code, key, side):
+    image, box = cv2.blur(face(degrees=48), (25, 25))[9:, 5:], WHOLE
+    image[:12, :12] = 99
+    value = sign_verdict(image, "Sh1", box).measurements[code]
+
+    def with_limit(limit):
+        old = getattr(POLICY.signs, key)
+        new = (*old[:side], limit, *old[side + 1 :]) if isinstance(old, tuple) else limit
+        return sign_verdict(image, "Sh1", box, altered(POLICY, "signs", **{key: new}))
+
+    inward = -0.0002 if side else 0.0002
+    assert with_limit(value - inward).accepted
+    (reason,) = with_limit(value + inward).reasons
+    assert (reason.code, reason.value) == (code, pytest.approx(value))
+    assert reason.limit == pytest.approx(value + inward, abs=5e-5)
+
+
+@pytest.mark.requirement("SIG-1")
+def test_a_box_needs_its_least_side():
+    assert sign_verdict(cv2.resize(face(), (18, 19), interpolation=cv2.INTER_AREA), "Sh0").accepted
+    small = sign_verdict(cv2.resize(face(), (17, 18), interpolation=cv2.INTER_AREA), "Sh0")
+    assert small.reasons == (Reason("sign_size", 17, 18),)
+
+
+@pytest.mark.requirement("SIG-3", "CER-6")
+def test_no_halves_no_sign():
+    blank = sign_verdict(np.zeros((40, 40), np.uint8), "Sh0")
+    assert (blank.reasons, blank.angle_deg) == ((Reason("sign_halves", 0, 1),), None)
+    outside = sign_verdict(face(), "Sh0", (0.5, 7, 1, 1))
+    undefined = Reason("sign_aspect", 0, 0, "relative to a quantity that is not positive")
+    assert outside.reasons == (Reason("sign_size", 0, 18), undefined, Reason("sign_halves", 0, 1))
+    assert outside.measurements == {"sign_size": 0, "sign_halves": 0}
+
+
+@pytest.mark.requirement("SIG-3")
+def test_specks_and_a_blob_in_a_horseshoe_are_no_halves():
+    grid = np.zeros((32, 32), np.uint8)
+    grid[5:15, 5:27], grid[20:22, 15:17] = 255, 255
+    assert measure_disc(grid) is None
+    horseshoe = np.zeros((32, 32), np.uint8)
+    cv2.ellipse(horseshoe, (16, 16), (11, 11), 0, 20, 340, 255, 2)
+    horseshoe[13:20, 12:19] = 255
+    assert measure_disc(horseshoe) is None
+
+
+@pytest.mark.requirement("SIG-4", "SIG-5", "SIG-6")
+@pytest.mark.parametrize("seed", range(6))
+def test_a_face_with_one_wrong_feature_is_no_sign(seed):
+    for name, picture in sign_cases.near_misses(np.random.default_rng(seed)).items():
+        assert not any(sign_verdict(picture, label).accepted for label in LABELS), name
+
+
+@pytest.mark.requirement("SIG-9")
+@pytest.mark.parametrize("label", LABELS)
+def test_a_stop_sign_looks_like_stop_under_any_label_and_policy(label):
+    strict = altered(POLICY, "signs", min_contrast=255)
+    for degrees in (0, 18, -18, 27, 45, 90):
+        for policy in (POLICY, strict):
+            verdict = sign_verdict(face(degrees=degrees), label, policy=policy)
+            assert verdict.looks_like_stop is (abs(degrees) < 22)
+
+
+@pytest.mark.requirement("CER-3")
+@given(
+    st.lists(st.integers(-40, 120), min_size=4, max_size=4), st.integers(1, 90), st.integers(1, 90)
+)
+def test_boxes_are_clipped_as_the_reference(steps, width, height):
+    box = [steps[0] / 64, steps[1] / 64, abs(steps[2]) / 64, abs(steps[3]) / 64]
+    assert box_edges(box, np.empty((height, width))) == sign_measure.box_edges(box, width, height)
+
+
+@pytest.mark.requirement("CER-3")
+def test_a_huge_box_is_the_whole_image():
+    verdict = sign_verdict(face(), "Sh0", (0, 0, 1.7e308, 1e9))
+    assert (verdict.accepted, verdict.box, verdict.label) == (True, (0, 0, 206, 206), "Sh0")
+
+
+@pytest.mark.requirement("SIG-2")
+@settings(max_examples=4)
+@given(SEEDS, st.integers(1, 300), st.integers(1, 300), st.sampled_from([1, 3]))
+def test_the_grid_is_within_two_levels_of_the_reference(seed, width, height, channels):
+    crop = np.random.default_rng(seed).integers(0, 256, (height, width, channels), np.uint8)
+    exact = np.array(sign_measure.exact_grid(crop.tolist()), float)
+    assert np.abs(sample_grid(crop) - exact).max() <= 2
+
+
+def reference_disc(figures):
+    def thousandths(value):
+        return pytest.approx(float(1000 * value), abs=0.501)
+
+    small, large = sorted(range(2), key=lambda k: figures.areas[k])
+    return Disc(
+        *(2 * figures.areas[k] for k in (small, large)),
+        *(thousandths(figures.tapers[k]) for k in (small, large)),
+        *map(thousandths, (figures.separation, figures.fill, figures.roundness)),
+        *(thousandths(abs(step)) for step in figures.direction),
+        *(sum(figures.face), 8 * min(figures.face), sum(figures.housing)),
+        *(8 * max(figures.housing), 8 * max(figures.bar)),
+    )
+
+
+@pytest.mark.requirement("SIG-2", "SIG-3", "SIG-4", "SIG-5", "SIG-6", "SIG-7")
+@settings(max_examples=25)
+@given(SEEDS, st.sampled_from([0, 45, 90]) | st.floats(0, 180), st.integers(20, 90), st.booleans())
+def test_measuring_and_deciding_match_the_reference(seed, degrees, height, missed):
+    image, (x, y, w, h) = scene(seed, degrees, height)
+    box = (x + 0.12 * missed, y, w, h)
+    left, top, right, bottom = box_edges(box, image)
+    size, grid = (right - left, bottom - top), sample_grid(image[top:bottom, left:right]).tolist()
+    areas = [sign_measure.area(contour) for contour in sign_measure.contours(grid)[:3]]
+    # Among contours of equal area, either may be taken.
+    assume(len(set(areas)) == len(areas) or areas[1] < 8)
+    figures = sign_measure.figures(grid, *size)
+    disc = sign_verdict(image, "Sh0", box).disc
+    assert (disc is None) == (figures is None)
+    if figures:
+        assert disc._replace(bar_x=abs(disc.bar_x), bar_y=abs(disc.bar_y)) == reference_disc(
+            figures
+        )
+        # The decision is on figures in thousandths.
+        figures = figures._replace(
+            tapers=[Fraction(disc.taper_a, 1000), Fraction(disc.taper_b, 1000)],
+            **{
+                name: Fraction(getattr(disc, name), 1000)
+                for name in ("separation", "fill", "roundness")
+            },
+        )
+    for label in LABELS:
+        found = {reason.requirement for reason in sign_verdict(image, label, box).reasons}
+        assert found == reference.breaches(label, *size, figures, to_builtins(POLICY.signs))
+
+
+@pytest.mark.requirement("SIG-2")
+@settings(max_examples=30)
+@given(SEEDS, st.integers(0, 200), st.integers(0, 200), st.integers(0, 60))
+def test_place_colour_and_added_light_do_not_change_the_shape(seed, x, y, light):
+    image, box = scene(seed, 45)
+    left, top, right, bottom = box_edges(box, image)
+    crop = cv2.cvtColor(image[top:bottom, left:right], cv2.COLOR_BGR2GRAY) // 4 * 3
+    alone, (h, w) = sign_verdict(crop, "Sh1"), crop.shape
+    frame = np.random.default_rng(seed).integers(0, 256, (300, 320), np.uint8)
+    frame[y : y + h, x : x + w] = crop
+    moved = (x + w / 2) / 320, (y + h / 2) / 300, w / 320, h / 300
+    for picture in (frame, np.dstack([frame] * 3)):
+        verdict = sign_verdict(picture, "Sh1", moved)
+        assert (verdict.disc, verdict.reasons) == (alone.disc, alone.reasons)
+    # At the grid's own size, resampling rounds nothing.
+    grid = cv2.resize(crop, (32, 32))
+    dim, bright = measure_disc(grid), measure_disc(grid + np.uint8(light))
+    assert (dim and dim[:9]) == (bright and bright[:9])
+
+
+@pytest.mark.requirement("SIG-2", "SIG-8")
+def test_generated_signs_pass_under_their_own_label_only():
+    rng = np.random.default_rng(5)
+    frames = [cv2.resize(rng.integers(0, 256, (20, 20, 3), np.uint8), (300, 300))]
+    cases = list(islice(sign_cases.true_signs(rng, frames), 200))
+    passed = [[x for x in LABELS if sign_verdict(c.image, x, c.box).accepted] for c in cases]
+    assert all(labels in ([], [case.truth]) for labels, case in zip(passed, cases, strict=True))
+    assert sum(map(len, passed)) >= 0.97 * len(cases)
+
+
+@pytest.mark.requirement("SIG-4", "SIG-6")
+def test_real_drawings_pass_and_real_look_alikes_do_not(data):
+    for label in LABELS:
+        for name, picture in sign_cases.pictures(label.lower()).items():
+            assert max(picture.shape) < 32 or sign_verdict(picture, label, WHOLE).accepted, name
+    for name, picture in sign_cases.pictures("other").items():
+        assert not any(sign_verdict(picture, label).accepted for label in LABELS), name
