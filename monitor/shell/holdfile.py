@@ -23,7 +23,7 @@ class HoldFile:
             self.held = not is_new and os.read(self._descriptor, 64) != LINES[False]
             self.store(self.held)
             os.ftruncate(self._descriptor, len(LINES[False]))
-            sync_folder(path.parent)
+            sync(path.parent)
         except OSError as error:
             self.close()
             raise ChannelError(f"state file {path}: {error.strerror}") from None
@@ -44,8 +44,8 @@ def lock(descriptor: int) -> None:
         raise OSError(error.errno, "another monitor is using it") from None
 
 
-def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

@@ -23,7 +23,7 @@ from monitor.decode.certificate import Bytes
 from monitor.policy import Policy
 from monitor.records import GENESIS, Freeze, Line, Record, Start, Stored, encode_line
 from monitor.shell.errors import ChannelError
-from monitor.shell.holdfile import lock, sync_folder
+from monitor.shell.holdfile import lock, sync
 from monitor.shell.ring import Ring
 
 RUN_FILES = "run-[0-9][0-9][0-9][0-9][0-9][0-9].jsonl"
@@ -45,7 +45,7 @@ class Journal:
                 self.head = next(filter(None, map(_last_hash, reversed(runs))), GENESIS)
                 self._ring = Ring(folder / "ring", policy.journal.ring_bytes)
                 self._file = undo.enter_context((folder / f"run-{self._run}.jsonl").open("xb", 0))
-                sync_folder(folder)
+                sync(folder)
             except (OSError, msgspec.DecodeError) as error:
                 raise ChannelError(f"journal {folder}: {error}") from None
             files = undo.pop_all()
@@ -75,10 +75,11 @@ class Journal:
         target = self._folder / f"frozen-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}"
         try:
             self._ring.freeze(target)
+            self.append(Freeze(utc(), target.name))
+            for path in [*target.iterdir(), target, self._folder]:
+                sync(path)
         except OSError as error:
             raise ChannelError(f"journal {self._folder}: {error}") from None
-        self.append(Freeze(utc(), target.name))
-        os.sync()
         return target
 
     def close(self) -> None:

@@ -8,14 +8,15 @@ import logging
 import os
 import socket
 import threading
-import time
 from contextlib import suppress
+from time import monotonic
 from typing import Self
 
 from monitor.decide.causes import Cause
 from monitor.endpoints import Answer, MonitorEnd
 from monitor.protocol import NONCE_BYTES, Kind, Message, ProtocolError
 from monitor.shell.errors import ChannelError
+from monitor.shell.keys import KEY_BYTES
 from monitor.shell.service import Service
 from monitor.shell.sockets import Address, Listener, hang_up
 
@@ -36,6 +37,8 @@ class Server:
     ) -> None:
         if isinstance(address, tuple) and key is None:
             raise ChannelError("TCP needs a key: make one with `railcert-monitor keygen`")
+        if key is not None and len(key) != KEY_BYTES:
+            raise ChannelError(f"a key has {KEY_BYTES} bytes")
         if key is not None and key == service.camera_key:
             raise ChannelError("the controller's key must differ from the camera's")
         self._service, self._key = service, key
@@ -132,8 +135,8 @@ class Connection:
                 raise ConnectionError
             if message := reader.filled(count):
                 return message
-            deadline = deadline or time.monotonic() + self._channel.stall_ms / 1000
-            wait_s = deadline - time.monotonic()
+            deadline = deadline or monotonic() + self._channel.stall_ms / 1000
+            wait_s = deadline - monotonic()
         raise TimeoutError
 
     def _send(self, data: bytes) -> None:

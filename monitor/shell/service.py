@@ -98,6 +98,8 @@ class Service:
         """Ends every hold, and allows slow at most for that long (SRV-5)."""
         if not (who.strip() and why.strip()):
             raise ChannelError("a release must say who gives it, and why")
+        if not (who + why).isprintable():
+            raise ChannelError("who and why must each be one line of printable text")
         if not 1 <= seconds <= self.policy.channel.max_release_s:
             raise ChannelError(f"a release lasts 1 to {self.policy.channel.max_release_s} s")
         with self._directives.lock:

@@ -1,0 +1,1 @@
+"""Coverage-guided fuzzing of the decoder and the protocol: `make fuzz`."""

@@ -1,0 +1,264 @@
+"""`railcert-monitor`, called in this process."""
+
+import json
+import os
+import runpy
+import signal
+import sys
+import threading
+from contextlib import closing
+from functools import partial
+
+import msgspec
+import pytest
+
+from bench.channel_cases import SNOW
+from controller import build_certificate
+from monitor import Client, Policy, check, read_key
+from monitor.shell import control
+from monitor.shell.cli import main
+from monitor.shell.sockets import Listener, connect
+from tests.channel.helpers import (
+    KEY,
+    PATIENCE_S,
+    SCENE,
+    drive,
+    make_policy,
+    write_key,
+    write_policy,
+)
+
+pytestmark = pytest.mark.requirement("SRV-10")
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        try:
+            status = main(line.split())
+        except SystemExit as exit:
+            status = exit.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def serve(run, monkeypatch, stack):
+    """Runs `serve` until `act`, which gets the lines of its output, has returned."""
+    handlers = {}
+    monkeypatch.setattr(signal, "signal", handlers.__setitem__)
+    stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+
+    def serve(line, act):
+        reading, writing = os.pipe()
+        results = []
+        with os.fdopen(reading) as lines, os.fdopen(writing, "w") as output:
+            with monkeypatch.context() as patch:
+                patch.setattr(sys, "stdout", output)
+                thread = threading.Thread(target=lambda: results.append(main(line.split())))
+                thread.start()
+                try:
+                    first = json.loads(lines.readline())
+                    act(lines)
+                finally:
+                    if not lines.closed:
+                        handlers[signal.SIGTERM](signal.SIGTERM, None)
+                    thread.join(PATIENCE_S)
+            output.close()
+            rest = [] if lines.closed else list(map(json.loads, lines))
+        return *results, [first, *rest]
+
+    return serve
+
+
+@pytest.fixture
+def operator(start, run, stack, tmp_path):
+    service = start(tmp_path / "journal")
+    stack.enter_context(closing(Listener("c", None, partial(control.answer, service))))
+    return service
+
+
+def test_check(run, tmp_path):
+    good, bad = SCENE.certificate(), SCENE.certificate([("Sh1", "Sh1", 0), (SNOW, "Wn7", 0.5)])
+    (tmp_path / "good").write_bytes(good)
+    (tmp_path / "bad").write_bytes(bad)
+    write_policy(tmp_path / "policy")
+    track = check(good, make_policy()).track
+    line = f"  track: accepted, confidence {track.confidence:.3f}, range {track.range_m} m\n"
+    assert run("check good --policy policy") == (0, f"good: accepted\n{line}", "")
+    status, output, _ = run("check --policy policy bad good")
+    assert (status, output.splitlines()[:-2]) == (
+        1,
+        [
+            "bad: rejected",
+            "  Sh1 at (0, 18, 18, 36): accepted",
+            "  Wn7 at (128, 18, 146, 36): rejected",
+            line.rstrip(),
+            *(f"  {reason}" for reason in check(bad, make_policy()).reasons),
+        ],
+    )
+    status, output, errors = run("check --json none bad")
+    assert (status, errors) == (
+        2,
+        "railcert-monitor: [Errno 2] No such file or directory: 'none'\n",
+    )
+    expected = json.loads(msgspec.json.encode(check(bad, Policy())))
+    assert json.loads(output) == {"file": "bad"} | expected
+
+
+def test_check_without_a_range_or_a_track(run, tmp_path):
+    (tmp_path / "twins").write_bytes(build_certificate(maps=[SCENE.maps[0]] * 3))
+    (tmp_path / "empty").touch()
+    lines = run("check twins empty")[1].splitlines()
+    assert lines[1][:-5] == "  track: rejected, confidence "
+    assert lines[-2] == "empty: rejected"
+
+
+def test_check_reads_no_more_than_the_limit(run, tmp_path):
+    write_policy(tmp_path / "policy", limits={"certificate_bytes": 99})
+    status, output, _ = run("check --policy policy /dev/zero")
+    assert status == 1
+    assert output.endswith("measured 100, limit 99\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("", "required: COMMAND"),
+        ("check", "required: FILE"),
+        ("check --policy bad x", "watchdog_s"),
+        ("serve --policy bad --socket s", "watchdog_s"),
+        ("serve", "--socket --tcp is required"),
+        ("serve --tcp 127.0.0.1:0", "TCP needs a key"),
+        ("serve --tcp 80", ": expected HOST:PORT\n"),
+        ("serve --tcp 127.0.0.1:x", ": expected HOST:PORT\n"),
+        ("serve --socket s --key none", "key none: No such file"),
+        ("serve --socket s --group nobody-at-all", "no such group"),
+        ("serve --socket s --control c --control-group nobody-at-all", "no such group"),
+        ("serve --socket s --control s", "already in use"),
+        (
+            "serve --socket s --group a --control-group a",
+            ": --control-group must not be the controller's group\n",
+        ),
+        ("serve --socket s --policy good", "needs a state file"),
+        ("replay none", "none holds no journal"),
+        ("keygen good", "File exists"),
+        ("status", "required: --control"),
+        ("status --control none", "no control socket answers at none"),
+        ("release --control c", "required: --who, --why, --seconds"),
+        ("region --control c 0 0 1", "required: EDGE"),
+    ],
+)
+def test_what_cannot_run_says_why(run, serve, tmp_path, line, message):
+    (tmp_path / "bad").write_text("[channel]\nwatchdog_s = 1")
+    write_policy(tmp_path / "good")
+    status, output, errors = run(line)
+    assert (status, output) == (2, "")
+    assert message in errors
+    assert not (tmp_path / "s").exists()
+
+
+def test_the_module_is_the_command(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "argv", ["monitor", "keygen", str(tmp_path / "key")])
+    with pytest.raises(SystemExit, match="0"):
+        runpy.run_module("monitor")
+    assert len(read_key(tmp_path / "key")) == 32
+
+
+@pytest.mark.requirement("SRV-3")
+def test_serve(serve, tmp_path):
+    write_policy(tmp_path / "policy", channel={"watchdog_ms": 60_000, "max_delay_ms": 60_000})
+    write_key(tmp_path / "key")
+
+    def act(_):
+        with Client("s", key=KEY) as client:
+            client.submit(SCENE.certificate([("Sh0", "Sh0", 0.1)]))
+        assert control.ask("c", control.Status())["held"]
+        assert sys.getswitchinterval() <= 0.0005
+
+    line = "serve --socket s --key key --policy policy --state state --journal j --control c"
+    status, told = serve(line, act)
+    assert status == 0
+    assert list(told[0]) == ["action", "cause", "ceiling_kmh", "issued_us", "expires_us"]
+    assert (told[0]["cause"], told[-1]["cause"]) == ("start", "hold")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["j", "key", "policy", "state"]
+
+
+@pytest.mark.requirement("SRV-3")
+def test_serve_ends_when_nobody_reads_its_directives(serve, tmp_path, capsys):
+    write_key(tmp_path / "key")
+    assert serve("serve --tcp [127.0.0.1]:0 --key key", lambda lines: lines.close())[0] == 2
+    assert capsys.readouterr().err.endswith("cannot write directives: [Errno 32] Broken pipe\n")
+
+
+@pytest.mark.requirement("SRV-5", "SRV-8")
+def test_the_control_commands(operator, run, tmp_path):
+    release = "release --control c --who me --why order --seconds 1.5"
+    assert run(release) == (2, "", "railcert-monitor: there is no hold to release\n")
+    drive(operator, [("Sh0", "Sh0", 0.1)])
+    assert run(release) == (0, json.dumps(operator.directive()._asdict(), indent=2) + "\n", "")
+    assert drive(operator, frames=38)[-2:] == ["slow released", "proceed clear"]
+    directive = json.dumps(operator.directive()._asdict())
+    assert run("region --control c --json 0.1 0.2 0.3 0.4") == (0, directive + "\n", "")
+    assert json.loads(run("status --control c")[1])["region"] == [0.1, 0.2, 0.3, 0.4]
+    frozen = json.loads(run("freeze --control c")[1])["frozen"]
+    assert len(list((tmp_path / frozen).iterdir())) == 39
+    operator.close()
+    journal = (tmp_path / "journal" / "run-000001.jsonl").read_text()
+    assert '"note":{"who":"me","why":"order"}' in journal
+
+
+@pytest.mark.requirement("SRV-5")
+@pytest.mark.parametrize(
+    "request_", [b"\n", b'{"command":"go"}\n', b'{"command":"\xff"}\n', b"[" * 4096]
+)
+def test_a_bad_control_request_gets_an_error(operator, request_):
+    with connect("c", PATIENCE_S) as peer:
+        peer.sendall(request_)
+        assert list(json.loads(peer.recv(9999))) == ["error"]
+    assert control.ask("c", control.Status())["held"] is False
+
+
+@pytest.mark.requirement("SRV-5")
+def test_a_silent_operator_does_not_block_the_next(operator, monkeypatch):
+    monkeypatch.setattr(control, "REQUEST_S", 0.01)
+    with connect("c", PATIENCE_S) as peer:
+        assert peer.recv(1) == b""
+
+
+@pytest.mark.requirement("SRV-5")
+def test_the_controllers_socket_takes_no_control_request(service, listen, run):
+    drive(service, [("Sh0", "Sh0", 0.1)])
+    status, _, errors = run(f"release --control {listen(service)} --who a --why b --seconds 9")
+    assert (status, service.status()["held"]) == (2, True)
+    assert "no control socket answers" in errors
+
+
+@pytest.mark.requirement("JOU-5")
+def test_replay(operator, run, tmp_path):
+    drive(operator, frames=3)
+    operator.close()
+    write_policy(tmp_path / "other", channel={"frames_to_proceed": 2})
+    status, output, _ = run("replay journal --policy other")
+    assert (status, output.splitlines()[:-1]) == (
+        0,
+        [
+            "verified",
+            f"head: {operator.status()['journal']['head']}",
+            "records: 5",
+            "directives recomputed: 4",
+            "verdicts recomputed: 3",
+            "certificates gone: 0",
+            "problems: 0",
+            "notes: 0",
+            "changes: 1",
+        ],
+    )
+    assert output.splitlines()[-1].startswith("  run-000001.jsonl:3 ")
+    next((tmp_path / "journal" / "ring").iterdir()).write_bytes(b"")
+    assert run("replay journal")[1].startswith("NOT VERIFIED\n")
+    status, output, _ = run("replay journal --json")
+    assert (status, json.loads(output)["problems"]["count"]) == (1, 1)

@@ -1,0 +1,316 @@
+import errno
+import hashlib
+import json
+import os
+import platform
+import threading
+from datetime import UTC, datetime
+from pathlib import Path
+
+import cv2
+import msgspec
+import numpy as np
+import pytest
+
+from monitor import Cause, ChannelError, Client, Policy, Service
+from monitor.shell.replay import Findings, replay
+from monitor.shell.ring import Ring
+from tests.channel.helpers import KEY, SCENE, brief, drive, make_policy, wait_for, write_key
+
+pytestmark = pytest.mark.requirement("JOU-1", "JOU-5")
+SH0 = [("Sh0", "Sh0", 0.1)]
+FIRST, SECOND = "run-000001.jsonl", "run-000002.jsonl"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "a" / "journal"
+
+
+@pytest.fixture
+def ride(start, folder, clock):
+    """A finished run with every kind of event."""
+    with start(folder) as service:
+        drive(service, frames=3)
+        service.directive()
+        drive(service, SH0)
+        service.release("Jürgen", "order 12", 1)
+        service.set_region(0, 0, 0.5, 1)
+        service.submit(b"junk")
+        drive(service, SH0, 3)
+        clock.advance(500)
+        service.directive()
+    return folder / FIRST
+
+
+def bodies(run):
+    return [json.loads(line)["body"] for line in run.read_bytes().splitlines()]
+
+
+def rewrite(run, records):
+    """With a sound chain, as a forger would."""
+    head, lines = records[0].get("previous", "0" * 64), []
+    for body in map(json.dumps, records):
+        head = hashlib.sha256((head + body).encode()).hexdigest()
+        lines.append(f'{{"hash":"{head}","body":{body}}}\n')
+    run.write_text("".join(lines))
+
+
+def no_space(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_the_records(ride, folder):
+    start, *steps = bodies(ride)
+    assert folder.stat().st_mode & 0o027 == 0
+    assert abs(datetime.now(UTC) - datetime.fromisoformat(start["utc"])).total_seconds() < 3600
+    assert (start["record"], start["version"], start["previous"]) == ("start", 1, "0" * 64)
+    assert (start["held"], start["policy"]["train"]["top_speed_kmh"]) == (False, 40)
+    assert len(start["software"].pop("monitor_sha256")) == 64
+    assert start["software"] == {
+        "python": platform.python_version(),
+        "msgspec": msgspec.__version__,
+        "numpy": np.__version__,
+        "opencv": cv2.__version__,
+    }
+    events = "Frame Frame Frame Frame Release Region Fault Frame Frame Frame Tick Fault"
+    assert [step["event"] for step in steps] == events.split()
+    assert all(step["utc"].endswith("+00:00") for step in steps)
+    assert (steps[2]["directive"][0], steps[2]["verdict"]["accepted"]) == ("proceed", True)
+    assert steps[4]["note"] == {"who": "Jürgen", "why": "order 12"}
+    name, sha256 = "000001-000000000005.msgpack", hashlib.sha256(b"junk").hexdigest()
+    assert steps[6]["certificate"] == {"name": name, "sha256": sha256}
+    assert (folder / "ring" / name).read_bytes() == b"junk"
+
+
+def test_replay_recomputes_everything(ride, folder):
+    none = {"count": 0, "first": []}
+    assert msgspec.to_builtins(replay(folder)) == {
+        "head": json.loads(ride.read_bytes().splitlines()[-1])["hash"],
+        "records": 13,
+        "directives_recomputed": 12,
+        "verdicts_recomputed": 8,
+        "certificates_gone": 0,
+        **dict.fromkeys(["problems", "notes", "changes"], none),
+    }
+    rewrite(ride, bodies(ride))
+    assert replay(folder, make_policy()).changes == replay(folder).problems == Findings()
+
+
+def test_replay_of_a_keyed_and_sealed_run(start, listen, folder, clock, tmp_path):
+    service = start(folder, channel={"camera_key_file": write_key(tmp_path / "camera")})
+    with Client(listen(service, key=bytes(32)), key=bytes(32)) as client:
+        for counter in [1, 2, 3, 3]:
+            clock.advance(40)
+            client.submit(SCENE.sealed(KEY, SCENE.picture(), counter, clock.utc() - 30_000))
+        service.close()
+    assert bodies(folder / FIRST)[1]["fields"][1] == clock() - 150_000
+    assert service.status()["stops"] == {"frozen": 1}
+    report = replay(folder)
+    assert (report.problems, report.verdicts_recomputed) == (Findings(), 4)
+    assert service.status()["journal"] == {"head": report.head, "failure": None}
+
+
+def test_replay_says_what_another_policy_would_have_changed(ride, folder):
+    (change, _) = replay(folder, make_policy(channel={"frames_to_proceed": 2})).changes.first
+    assert change == (
+        f"{FIRST}:3 {bodies(ride)[2]['utc']}: accepted, stop at 0 km/h (confirming) "
+        f"-> accepted, proceed at {bodies(ride)[3]['directive'][2]} km/h (clear)"
+    )
+    changes = replay(folder, make_policy(limits={"image_width": 99})).changes.first
+    assert changes[0].endswith("-> rejected, stop at 0 km/h (malformed)")
+    assert changes[-1].endswith(": stop at 0 km/h (silence) -> stop at 0 km/h (malformed)")
+
+
+def test_a_certificate_that_only_another_policy_reads_is_replayed(start, folder):
+    with start(folder, limits={"image_width": 99}) as service:
+        drive(service, frames=3)
+    assert "-> accepted, proceed" in replay(folder, make_policy()).changes.first[2]
+
+
+@pytest.mark.parametrize("damage", ["edit", "drop", "swap", "noise", "no start", "two starts"])
+def test_a_damaged_chain_is_found(ride, start, folder, damage):
+    start(folder).close()
+    lines, records = ride.read_bytes().splitlines(keepends=True), bodies(ride)
+    ride.write_bytes(
+        {
+            "edit": b"".join(lines).replace(b"order 12", b"order 13"),
+            "drop": b"".join(lines[:5] + lines[6:]),
+            "swap": b"".join([*lines[:5], lines[6], lines[5], *lines[7:]]),
+        }.get(damage, b"".join(lines[:5]) + b"\xff\n")
+    )
+    if "start" in damage:
+        rewrite(ride, records[1:] if damage == "no start" else records[:5] + records)
+    (problem,) = replay(folder).problems.first
+    sound = 0 if damage == "no start" else 5
+    assert problem.startswith(f"{FIRST}, after record {sound}: ")
+    assert damage == "noise" or problem.endswith(f"the chain breaks at line {sound + 1}")
+
+
+def test_a_run_cut_short_breaks_the_chain_to_the_next(ride, start, folder):
+    start(folder).close()
+    ride.write_bytes(b"".join(ride.read_bytes().splitlines(keepends=True)[:-2]))
+    assert replay(folder).problems.first == [
+        f"{SECOND}, after record 11: the chain breaks at line 1"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("field", "key", "value", "name"),
+    [
+        ("verdict", "accepted", False, "verdict"),
+        ("fields", 5, 1, "event"),
+        ("directive", 2, 99, "directive"),
+    ],
+)
+def test_a_forged_record_is_found(ride, folder, field, key, value, name):
+    records = bodies(ride)
+    records[3][field][key] = value
+    rewrite(ride, records)
+    (problem,) = replay(folder).problems.first
+    assert problem.startswith(f"{FIRST}:4 {records[3]['utc']}: the {name} was ")
+
+
+def test_other_versions(ride, folder):
+    records = bodies(ride)
+    records[0]["software"] = {"opencv": "3"}
+    rewrite(ride, records)
+    note = f"{FIRST}:1 {records[0]['utc']}: written by other software: {{'opencv': '3'}}"
+    assert replay(folder).notes.first == [note]
+    records[0]["version"] = 2
+    rewrite(ride, records)
+    assert "$.version" in replay(folder).problems.first[0]
+
+
+@pytest.mark.requirement("JOU-2")
+def test_changed_and_missing_certificates(ride, folder):
+    first, second, third, *_ = sorted((folder / "ring").iterdir())
+    first.unlink()
+    second.unlink()
+    third.write_bytes(b"other")
+    report = replay(folder)
+    assert (report.certificates_gone, report.verdicts_recomputed) == (2, 5)
+    where = f"{FIRST}:4 {bodies(ride)[3]['utc']}"
+    assert report.problems.first == [f"{where}: {third.name} is not the recorded certificate"]
+
+
+def test_only_the_first_findings_are_listed():
+    findings = Findings()
+    for number in range(101):
+        findings.add(str(number))
+    assert (findings.count, findings.first[-1]) == (101, "99")
+
+
+@pytest.mark.requirement("JOU-3")
+def test_the_chain_goes_on_after_torn_and_empty_runs(ride, start, folder):
+    ride.write_bytes(ride.read_bytes()[:-9])
+    (folder / SECOND).touch()
+    (folder / "run-000003.jsonl").write_bytes(b'{"hash"')
+    start(folder).close()
+    one_line = folder / "run-000004.jsonl"
+    one_line.write_bytes(one_line.read_bytes()[:-1])
+    start(folder).close()
+    assert bodies(folder / "run-000005.jsonl")[0]["held"]
+    report = replay(folder)
+    assert (report.problems.count, report.records, report.notes.count) == (0, 15, 4)
+    assert report.notes.first[0] == f"{FIRST}: no shutdown is recorded, so its end may be missing"
+
+
+def test_old_runs_may_be_removed(ride, start, folder):
+    head = replay(folder).head
+    start(folder).close()
+    ride.unlink()
+    report = replay(folder)
+    assert report.problems.count == 0
+    assert report.notes.first == [f"{SECOND}: earlier runs are absent; they ended in {head}"]
+
+
+def test_journals_that_cannot_be_opened(start, folder, tmp_path, stack):
+    with pytest.raises(ChannelError, match=r"holds no journal$"):
+        replay(tmp_path)
+    with Service(Policy(), journal=folder), pytest.raises(ChannelError, match="another monitor"):
+        start(folder)
+    (folder / FIRST).write_bytes(b"noise\n")
+    with pytest.raises(ChannelError, match=r"^journal .*malformed"):
+        start(folder)
+    with pytest.raises(ChannelError, match=r"^there is no journal to freeze$"):
+        start().freeze()
+
+
+@pytest.mark.requirement("JOU-2")
+def test_the_ring_keeps_the_newest_within_its_size_across_restarts(tmp_path):
+    def kept():
+        return "".join(sorted(path.stem for path in (tmp_path / "ring").iterdir()))
+
+    ring = Ring(tmp_path / "ring", 3 * 4096)
+    for name, size in zip("abcd", [0, 1, 4095, 9], strict=True):
+        ring.store(f"{name}.msgpack", bytes(size))
+    assert kept() == "bcd"
+    ring = Ring(tmp_path / "ring", 3 * 4096)
+    (tmp_path / "ring" / "b.msgpack").unlink()
+    ring.store("e.msgpack", bytes(4096))
+    assert kept() == "de"
+    ring.store("f.msgpack", bytes(99_999))
+    assert kept() == "f"
+    ring.freeze(tmp_path / "frozen")
+    for name in "ghij":
+        ring.store(f"{name}.msgpack", b"")
+        assert kept() == "ghij"[: "ghij".index(name) + 1][-3:]
+
+
+@pytest.mark.requirement("JOU-2")
+def test_frozen_certificates_outlast_the_ring(start, folder, monkeypatch):
+    service = start(folder, journal={"ring_bytes": 400_000})
+    drive(service, frames=3)
+    frozen = service.freeze()
+    drive(service, frames=3)
+    assert [path.stem[-1] for path in sorted(frozen.iterdir())] == ["2", "3"]
+    monkeypatch.setattr(Path, "rename", no_space)
+    with pytest.raises(ChannelError, match="No space left"):
+        service.freeze()
+    service.close()
+    record = bodies(folder / FIRST)[4]
+    assert (record["record"], record["folder"]) == ("freeze", frozen.name)
+    assert datetime.strptime(frozen.name, "frozen-%Y%m%dT%H%M%S.%fZ").isoformat() <= record["utc"]
+    report = replay(folder)
+    assert (report.verdicts_recomputed, report.certificates_gone) == (4, 2)
+
+
+@pytest.mark.requirement("JOU-4")
+@pytest.mark.parametrize("where", ["ring", "records"])
+@pytest.mark.parametrize("stops", [True, False])
+def test_a_full_disk_is_never_silent(start, folder, monkeypatch, caplog, where, stops):
+    service = start(folder, journal={} if stops else {"stop_on_failure": False})
+    drive(service, frames=3)
+    with monkeypatch.context() as patch:
+        patch.setattr(*((Path, "write_bytes") if where == "ring" else (os, "fsync")), no_space)
+        drive(service)
+        wait_for(lambda: service.status()["journal"]["failure"])
+    assert drive(service, frames=4) == ["stop journal_failed" if stops else "proceed clear"] * 4
+    assert caplog.messages == [
+        "the journal has failed, and records no more: [Errno 28] No space left on device"
+    ]
+    assert service.status()["faults"]["journal_failed"] >= 4
+    service.close()
+    assert len(list((folder / "ring").iterdir())) <= 4
+    assert (replay(folder).problems.count, replay(folder).notes.count) == (0, 1)
+
+
+@pytest.mark.requirement("JOU-4", "SRV-3")
+def test_a_disk_that_hangs_does_not_hold_up_the_watchdog(start, folder, clock, monkeypatch, stack):
+    service, hangs, wakes = start(folder), threading.Event(), threading.Event()
+    stack.callback(wakes.set)
+    monkeypatch.setattr(os, "fsync", lambda _: hangs.set() or wakes.wait())
+    drive(service, frames=3)
+    hangs.wait()
+    monkeypatch.setattr(Path, "write_bytes", lambda *_: wakes.wait())
+    threading.Thread(target=service.submit, args=(b"",)).start()
+    wait_for(lambda: service.status()["verdicts"].get("rejected"))
+    clock.advance(500)
+    assert next(each for each in service.directives() if each.action == "stop").cause == "silence"
+
+    monkeypatch.setattr("monitor.shell.journal.MAX_BACKLOG", service._journal._queue.qsize() + 1)
+    assert brief(service.stop(Cause.DELAY)) == "stop delay"
+    assert service.status()["journal"]["failure"] is None
+    service.stop(Cause.DELAY)
+    assert service.status()["journal"]["failure"] == "the disk does not keep up"

@@ -1,0 +1,148 @@
+"""The monitor and the examples, each as a process of its own."""
+
+import fcntl
+import json
+import resource
+import shlex
+import signal
+import subprocess
+import sys
+from configparser import ConfigParser
+
+import msgspec
+import pytest
+
+from bench.data import ROOT
+from monitor import Client, check
+from monitor.endpoints import Answer
+from monitor.shell import control
+from monitor.shell.cli import _parser
+from monitor.shell.replay import replay
+from tests.channel.helpers import PATIENCE_S, SCENE, brief, wait_for, write_policy
+
+pytestmark = pytest.mark.requirement("SRV-3")
+# A watchdog that outlasts a loaded machine, on a train so slow that the range allows it.
+PATIENT = {"watchdog_ms": 10_000, "max_delay_ms": 10_000, "heartbeat_ms": 5}
+SERVE = "-m monitor serve --socket {0}/s --control {0}/c --state {0}/state --policy {0}/policy"
+
+
+@pytest.fixture
+def spawn(stack, tmp_path):
+    write_policy(tmp_path / "policy", channel=PATIENT, train={"top_speed_kmh": 5})
+
+    def spawn(line):
+        command = [sys.executable, *line.format(tmp_path).split()]
+        process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)
+        stack.enter_context(process)
+        stack.callback(process.kill)
+        assert process.stdout.readline()
+        return process
+
+    return spawn
+
+
+def get_moving(client):
+    for _ in range(3):
+        client.submit(SCENE.certificate())
+    assert brief(client.directive) == "proceed clear"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_ends_with_stop(spawn, tmp_path, number):
+    process = spawn(SERVE)
+    with Client(tmp_path / "s") as client:
+        get_moving(client)
+        process.send_signal(number)
+        told = [json.loads(line) for line in process.stdout]
+    assert process.wait(PATIENCE_S) == 0
+    assert [(each["action"], each["cause"]) for each in told[-2:]] == [
+        ("proceed", "clear"),
+        ("stop", "shutdown"),
+    ]
+
+
+def test_a_blocked_reader_holds_up_neither_the_service_nor_its_end(spawn, tmp_path):
+    process = spawn(SERVE)
+    fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 4096)
+    with Client(tmp_path / "s") as client:
+        for _ in range(100):
+            client.submit(SCENE.certificate())
+    wait_for(lambda: control.ask(tmp_path / "c", control.Status())["stops"] == {"disconnected": 1})
+    process.terminate()
+    assert process.wait(PATIENCE_S) == 0
+
+
+@pytest.mark.requirement("JOU-3", "SRV-1", "SRV-4")
+def test_after_kill_9_the_hold_and_the_journal_are_there(spawn, tmp_path):
+    line, run = SERVE + " --journal {0}/j", tmp_path / "j" / "run-000001.jsonl"
+    process = spawn(line)
+    with Client(tmp_path / "s") as client:
+        get_moving(client)
+        wait_for(lambda: run.read_bytes().count(b"\n") == 4)
+        client.submit(SCENE.certificate([("Sh0", "Sh0", 0.1)]))
+        process.kill()
+        process.wait()
+        process = spawn(line)
+        for _ in range(4):
+            client.submit(SCENE.certificate())
+        assert brief(client.directive) == "stop hold"
+        process.terminate()
+        process.wait()
+    report = replay(tmp_path / "j")
+    assert (report.problems.count, report.notes.count) == (0, 1)
+    assert report.records == run.read_bytes().count(b"\n") + 6
+
+
+@pytest.mark.requirement("JOU-4")
+def test_a_write_that_the_kernel_refuses_gives_stop(spawn, tmp_path):
+    process = spawn(SERVE + " --journal {0}/j")
+    with Client(tmp_path / "s") as client:
+        get_moving(client)
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
+        assert client.submit(SCENE.certificate()).accepted
+        assert brief(client.directive) == "stop journal_failed"
+
+
+def test_the_embedding_example(spawn, tmp_path):
+    process = spawn("-m examples.embed {0}/policy {0}/s {0}/state")
+    with Client(tmp_path / "s") as client:
+        get_moving(client)
+        process.terminate()
+        assert process.stdout.read().splitlines()[-2:] == ["5 km/h: clear", "0 km/h: shutdown"]
+    assert process.wait(PATIENCE_S) == 0
+
+
+@pytest.mark.requirement("PRO-1", "PRO-7")
+def test_the_c_client(start, listen, tmp_path):
+    flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-o", tmp_path / "client"]
+    subprocess.run(["cc", *flags, ROOT / "examples" / "client.c"], check=True)
+    service = start(limits={"certificate_bytes": 200_000})
+    address = listen(service)
+
+    def submit(*certificates):
+        paths = [tmp_path / str(number) for number in range(len(certificates))]
+        for path, data in zip(paths, certificates, strict=True):
+            path.write_bytes(data)
+        return subprocess.run([tmp_path / "client", address, *paths], capture_output=True)
+
+    good = [SCENE.certificate() for _ in range(3)]
+    result = submit(*good)
+    answers = [msgspec.json.decode(line, type=Answer) for line in result.stdout.splitlines()]
+    assert [answer.verdict for answer in answers] == [check(data, service.policy) for data in good]
+    assert (result.returncode, brief(answers[-1].directive)) == (0, "proceed clear")
+    assert submit(b"", good[0]).returncode == 1
+    result = submit(bytes(3_000_000))
+    assert result.returncode == 2
+    assert result.stderr == b"client: oversize: 3000000 bytes, limit 200000\n"
+
+
+@pytest.mark.requirement("SRV-5")
+def test_the_systemd_units_keep_the_controller_from_the_control_socket():
+    monitor, controller = ConfigParser(interpolation=None), ConfigParser(interpolation=None)
+    monitor.read(ROOT / "examples/systemd/railcert-monitor.service")
+    controller.read(ROOT / "examples/systemd/railcert-controller.service")
+    command = shlex.split(monitor["Service"]["ExecStart"].replace("\\\n", " "))[-1]
+    options = _parser().parse_args(command.partition("|")[0].split()[1:])
+    assert monitor["Service"]["User"] != controller["Service"]["User"] == options.group
+    assert options.control_group not in (None, options.group)
+    assert options.socket in controller["Service"]["ExecStart"]
