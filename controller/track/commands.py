@@ -7,6 +7,8 @@ import msgspec
 
 from controller.errors import InputError
 from controller.options import EXISTING_FOLDER, OUTPUT_FOLDER
+from controller.track.analysis.commands import calibrate, evaluate
+from controller.track.fit_camera_command import fit_camera
 from controller.track.model_file import NETWORKS, WHOLE_FRAME, Window, check_window
 
 COUNT = click.IntRange(min=1)
@@ -16,6 +18,11 @@ SEED = click.IntRange(0, 2**31)
 @click.group()
 def track() -> None:
     """Train, calibrate and evaluate the three track networks."""
+
+
+track.add_command(calibrate)
+track.add_command(evaluate)
+track.add_command(fit_camera)
 
 
 @track.command()

@@ -13,6 +13,11 @@ from controller.images import Pixels
 from controller.track.model_file import NETWORKS, SHIPPED, Window, read_model_file
 
 MAP_SIZE = (512, 288)  # at least; models that see more get larger maps
+INPUT_TYPES = {
+    "tensor(float16)": np.float16,
+    "tensor(double)": np.float64,
+    "tensor(uint8)": np.uint8,
+}
 Values = NDArray[np.float32]
 
 
@@ -29,7 +34,7 @@ class Model:
             self._session = onnxruntime.InferenceSession(
                 self._path, options, ["CPUExecutionProvider"]
             )
-            self._input = self._session.get_inputs()[0].name
+            self._input = self._session.get_inputs()[0]
             self.scores(np.zeros((*self.file.size[::-1], 3), np.uint8))
         except InputError:
             raise
@@ -50,7 +55,8 @@ class Model:
 
     def scores(self, view: Pixels) -> Values:
         """The track's logits or probabilities, whichever the model gives, at its own size."""
-        output = self._session.run(None, {self._input: self.tensor(view)})[0]
+        tensor = self.tensor(view).astype(INPUT_TYPES.get(self._input.type, np.float32), copy=False)
+        output = self._session.run(None, {self._input.name: tensor})[0]
         if output.ndim not in (3, 4) or len(output) != 1:
             raise InputError(f"{self._path}: its first output, {output.shape}, is not a map")
         classes = output if output.ndim == 3 else output[0]
@@ -100,7 +106,7 @@ class Ensemble:
             np.divide(model.file.size, np.subtract(model.file.window[2:], model.file.window[:2]))
             for model in self.models
         ]
-        width, height = np.max([MAP_SIZE, *seen], axis=0).round().clip(max=8192)
+        width, height = np.maximum(MAP_SIZE, np.max(seen, axis=0)).round().clip(max=8192)
         self.map_size = int(width), int(height)
 
     def maps(self, frame: Pixels) -> list[Pixels]:

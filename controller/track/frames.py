@@ -14,6 +14,8 @@ from controller.labels.dataset import DataSet, find_datasets
 from controller.labels.raster import ego_mask
 
 INDEX = "index.csv"
+EVERY_SPLIT = "all"
+WIDER_THAN_AN_EDGE = np.ones((7, 7), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -21,24 +23,14 @@ class Frame:
     name: str
     image_path: Path
     label_path: Path  # a mask, or a Labels4Rails annotation
-    labelled_size: tuple[int, int] | None = None  # of an annotation, if not the image's
-
-    @property
-    def annotated(self) -> bool:
-        return self.label_path.suffix.lower() == ".json"
-
-    def tags(self) -> list[str]:
-        groups = read_annotation(self.label_path).tags if self.annotated else {}
-        return [f"{group}: {tag}" for group, tags in groups.items() for tag in tags]
+    tags: tuple[str, ...] = ()
 
     def read(self) -> tuple[Pixels, Pixels]:
         """The BGR picture, and a mask of its size in which 255 is track."""
         image = read_image(self.image_path)
         size = image.shape[1], image.shape[0]
-        if self.annotated:
-            return image, ego_mask(
-                read_annotation(self.label_path), self.labelled_size or size, size
-            )
+        if self.label_path.suffix.lower() == ".json":
+            return image, ego_mask(read_annotation(self.label_path), size)
         mask = _read_mask(self.label_path)
         if abs(mask.shape[1] * size[1] / (mask.shape[0] * size[0]) - 1) > 0.02:
             raise InputError(
@@ -48,45 +40,84 @@ class Frame:
         return image, np.asarray(cv2.resize(mask, size, interpolation=cv2.INTER_AREA))
 
 
-def find_frames(folder: Path, split: str | None) -> list[Frame]:
-    """The frames that have a label. Where an index.csv gives splits, those of `split` only."""
-    frames = []
+def find_frames(folder: Path, split: str) -> list[Frame]:
+    """The pictures that have a label. Where an index.csv gives splits, those of `split` only."""
+    frames: list[Frame] = []
+    seen_splits: set[str] = set()
     for dataset in find_datasets([folder]):
-        labels = _labels(dataset)
-        splits = _read_splits(dataset.root / INDEX)
-        size = dataset.camera.size if dataset.camera else None
-        frames += [
-            Frame(name, path, labels[name], size)
-            for name, path in dataset.images.items()
-            if name in labels and (split is None or splits is None or splits.get(name) == split)
-        ]
+        found = _masked(dataset) | _annotated(dataset)
+        index = dataset.root / INDEX
+        if split != EVERY_SPLIT and index.exists():
+            splits = _read_splits(index, dataset)
+            seen_splits.update(splits.values())
+            found = {
+                name: each for name, each in found.items() if splits.get(name) == split.lower()
+            }
+        frames += found.values()
     if not frames:
         raise InputError(
-            f"{folder}: no labelled frames{f' in the split {split!r}' if split else ''}: expected "
-            "images/NAME.jpg with masks/NAME.png or annotations/NAME.json"
+            f"{folder}: no labelled frames in the split {split!r}; it has {sorted(seen_splits)}"
+            if seen_splits
+            else f"{folder}: no labelled frames: expected images/NAME.jpg with masks/NAME.png "
+            "or annotations/NAME.json"
         )
     return frames
 
 
-def has_splits(folder: Path) -> bool:
-    return all((dataset.root / INDEX).exists() for dataset in find_datasets([folder]))
+def _masked(dataset: DataSet) -> dict[str, Frame]:
+    folder = dataset.root / "masks"
+    return {
+        mask.stem: Frame(mask.stem, dataset.images[mask.stem], mask)
+        for mask in (list_images(folder) if folder.is_dir() else [])
+        if mask.stem in dataset.images
+    }
 
 
-def _labels(dataset: DataSet) -> dict[str, Path]:
-    masks = dataset.root / "masks"
-    if dataset.annotation_paths or not masks.is_dir():
-        return dataset.annotation_paths
-    return {path.stem: path for path in list_images(masks)}
+def _annotated(dataset: DataSet) -> dict[str, Frame]:
+    """Without the proposals that nobody has confirmed: a model is not its own truth."""
+    frames = {}
+    for frame in dataset.labelled_frames():
+        if frame.image and not (annotation := frame.read()).unconfirmed_shapes:
+            tags = [f"{group}: {tag}" for group, tags in annotation.tags.items() for tag in tags]
+            frames[frame.name] = Frame(frame.name, frame.image, frame.path, tuple(tags))
+    return frames
 
 
 def _read_mask(path: Path) -> Pixels:
-    """Track is whatever is brightest: masks come as 0/1, 0/255, 16 bits or in one colour."""
-    mask = read_image(path, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH)
-    return np.asarray(cv2.convertScaleAbs(mask, alpha=255 / max(float(mask.max()), 1)))
+    """Masks come as 0/1, 0/255, 16 bits, one colour on black, or paint on a transparent layer."""
+    values = read_image(path, cv2.IMREAD_UNCHANGED)
+    if values.ndim == 3:
+        layer = values.shape[2] == 4 and np.ptp(values[..., 3])
+        values = values[..., 3] if layer else np.asarray(cv2.cvtColor(values, cv2.COLOR_BGR2GRAY))
+    mask = np.asarray(
+        cv2.convertScaleAbs(values, alpha=255 / max(float(values.max()), 1)), np.uint8
+    )
+    between = cv2.inRange(mask, np.array(8), np.array(247))
+    if mask[0].all() or cv2.erode(between, WIDER_THAN_AN_EDGE).any():
+        raise InputError(f"{path}: a mask shows the ego track in one colour on black, and no more")
+    return mask
 
 
-def _read_splits(path: Path) -> dict[str, str] | None:
-    if not path.exists():
-        return None
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        return {row["name"]: row["split"] for row in csv.DictReader(file)}
+def _read_splits(path: Path, dataset: DataSet) -> dict[str, str]:
+    """Each frame's split. The index may name a frame with or without its extension."""
+    try:
+        lines = path.read_text("utf-8-sig").strip().splitlines()
+        separator = max(",;\t", key="".join(lines[:1]).count)
+        header, *rows = [
+            [cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator)
+        ]
+        name_at, split_at = map([cell.lower() for cell in header].index, ("name", "split"))
+    except (ValueError, csv.Error) as error:
+        raise InputError(
+            f"{path}: expected UTF-8, and a first row with `name` and `split`"
+        ) from error
+    stems = {image.name: stem for stem, image in dataset.images.items()}
+    splits: dict[str, str] = {}
+    for number, row in enumerate(rows, 2):
+        if any(row):
+            if len(row) <= max(name_at, split_at):
+                raise InputError(f"{path}, row {number}: no name or no split")
+            name, split = stems.get(row[name_at], row[name_at]), row[split_at].lower()
+            if splits.setdefault(name, split) != split:
+                raise InputError(f"{path}, row {number}: {name} is in two splits")
+    return splits

@@ -9,7 +9,6 @@ from tqdm import tqdm
 
 from controller.errors import InputError
 from controller.images import write_image
-from controller.labels.annotation import read_annotation
 from controller.labels.dataset import DataSet
 from controller.track.render.look import random_look
 from controller.track.render.scene import render_scene
@@ -17,7 +16,6 @@ from controller.track.render.shape import Shape, labelled_shape
 
 SIZE = (512, 288)
 PAINTED_SIZE = (1024, 576)  # halving smooths the edges
-USUAL_LABELLED_SIZE = (1920, 1080)
 
 
 def render_dataset(datasets: Sequence[DataSet], folder: Path, count: int, seed: int) -> None:
@@ -35,17 +33,12 @@ def render_dataset(datasets: Sequence[DataSet], folder: Path, count: int, seed: 
 
 def _shapes(rng: np.random.Generator, datasets: Sequence[DataSet]) -> Iterator[Shape]:
     """Every usable ego track in random order, over and over."""
-    files = [
-        (path, dataset.camera.size if dataset.camera else USUAL_LABELLED_SIZE)
-        for dataset in datasets
-        for path in dataset.annotation_paths.values()
-    ]
+    frames = [frame for dataset in datasets for frame in dataset.labelled_frames()]
     while True:
         usable = False
-        for index in rng.permutation(len(files)):
-            path, labelled_size = files[index]
-            ego = read_annotation(path).ego
-            if ego and (shape := labelled_shape(ego, labelled_size, PAINTED_SIZE)):
+        for index in rng.permutation(len(frames)):
+            ego = frames[index].read().ego
+            if ego and (shape := labelled_shape(ego, frames[index].size(), PAINTED_SIZE)):
                 usable = True
                 yield shape
         if not usable:

@@ -143,7 +143,8 @@ def _clutter(rng: np.random.Generator, picture: Pixels, shape: Shape, look: Look
     elif kind < 0.25:
         present = (np.abs(shape.distance_m - distance) < rng.uniform(10, 60)).astype(np.float64)
         for offset in rng.uniform(0.3, 0.55) * np.array([-1, 1]):
-            stripe(picture, *map(shape.columns, (offset - 0.05, offset + 0.05)), colour, present)
+            left, right = shape.columns(offset - 0.05), shape.columns(offset + 0.05)
+            stripe(picture, left, right, colour, present)
     elif kind < 0.65:
         offset = side * rng.uniform(1.3, 5)
         outer = shape.line(offset + side * rng.lognormal(-1.3, 1), rng.exponential(0.2))

@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from controller.images import Pixels
-from controller.labels.annotation import Track
+from controller.labels.annotation import Size, Track
 from controller.labels.camera import Floats
 from controller.labels.rails import columns_at, rail_lines
-from controller.labels.raster import Size
 
 RAIL_SPACING_M = 1.5
 FOCAL_PER_WIDTH = 2000 / 1920

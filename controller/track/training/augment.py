@@ -31,7 +31,7 @@ def random_view(
     matrix = np.column_stack([step, middle * pixels - 0.5 - step @ (np.subtract(size, 1) / 2)])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     image, mask = (
-        np.asarray(cv2.warpAffine(each, matrix, size, None, flags, cv2.BORDER_REPLICATE))
+        np.asarray(cv2.warpAffine(each, matrix, size, None, flags, cv2.BORDER_REPLICATE), np.uint8)
         for each in (image, mask)
     )
     return image, mask
@@ -96,10 +96,9 @@ def occlude(rng: Generator, image: Pixels) -> Pixels:
     size = np.array(image.shape[1::-1])
     colour = (rng.uniform(0, 70 if rng.random() < 0.6 else 230) + rng.uniform(0, 20, 3)).tolist()
     if rng.random() < 0.5:
-        ends = (rng.uniform((0, -0.2), (1, 0.3)), rng.uniform((0, 0.8), (1, 1.4))) * size
-        cv2.line(
-            image, *ends.astype(int).tolist(), colour, int(size[0] * rng.uniform(0.01, 0.1)) + 1
-        )
+        ends = np.array([rng.uniform((0, -0.2), (1, 0.3)), rng.uniform((0, 0.8), (1, 1.4))])
+        top, bottom = (ends * size).astype(int).tolist()
+        cv2.line(image, top, bottom, colour, int(size[0] * rng.uniform(0.01, 0.1)) + 1)
     else:
         for centre in (rng.random((rng.integers(1, 8), 2)) * size).astype(int).tolist():
             cv2.circle(image, centre, int(size[0] * rng.uniform(0.01, 0.06)), colour, cv2.FILLED)

@@ -30,7 +30,7 @@ class Batches(Dataset[tuple[Tensor, Tensor]]):
         images, masks = [], []
         for index in range(step * recipe.batch, (step + 1) * recipe.batch):
             frames = self._datasets[index % len(self._datasets)]
-            image, mask = self._read(frames[rng.integers(len(frames))])
+            image, mask = self._read(frames[int(rng.integers(len(frames)))])
             image, mask = random_view(rng, image, mask, recipe.window, recipe.size)
             image = change_appearance(rng, image, recipe.network)
             images.append(cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
@@ -46,7 +46,9 @@ class Batches(Dataset[tuple[Tensor, Tensor]]):
         needed = np.divide(self._recipe.size, extent).astype(int)
         if image.shape[1] > 2 * needed[0]:
             image, mask = (
-                np.asarray(cv2.resize(each, needed.tolist(), interpolation=cv2.INTER_AREA))
+                np.asarray(
+                    cv2.resize(each, needed.tolist(), interpolation=cv2.INTER_AREA), np.uint8
+                )
                 for each in (image, mask)
             )
         if self._cached_bytes < CACHE_BYTES:

@@ -10,6 +10,7 @@ import onnxruntime
 import torch
 from torch import nn
 
+from controller.errors import InputError
 from controller.track.model_file import ModelFile, write_model_file
 from controller.track.training.recipe import Recipe
 
@@ -39,7 +40,7 @@ def export(network: nn.Module, recipe: Recipe, path: Path) -> float:
     with torch.inference_mode():
         difference = float((exported.sigmoid() - network(example).sigmoid()).abs().max())
     if not np.isfinite(difference) or difference > AGREEMENT:
-        raise RuntimeError(f"the ONNX model differs from PyTorch's by {difference}")
+        raise InputError(f"the ONNX model differs from PyTorch's by {difference}")
     path.write_bytes(data)
     description = ModelFile(
         version=1,
@@ -55,7 +56,7 @@ def export(network: nn.Module, recipe: Recipe, path: Path) -> float:
 
 def _without_transposed(network: nn.Module) -> nn.Module:
     """At stride 1 a transposed convolution is a plain one, which ONNX Runtime runs much faster."""
-    network = copy.deepcopy(network).to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    network = copy.deepcopy(network).to(memory_format=torch.contiguous_format)
     for name, layer in list(network.named_modules()):
         if isinstance(layer, nn.ConvTranspose2d):
             plain = nn.Conv2d(layer.in_channels, layer.out_channels, 3, padding=1, bias=False)

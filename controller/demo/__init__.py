@@ -1,0 +1,1 @@
+"""The whole system on a rendered ride: `python -m controller.demo FOLDER`."""

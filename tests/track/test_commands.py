@@ -1,0 +1,61 @@
+import json
+
+import pytest
+
+from monitor import Policy
+from tests.track.scenes import CAMERA_POLICY, track_command, write_annotated, write_masked
+
+
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory):
+    return write_masked(tmp_path_factory.mktemp("scenes"), 5)
+
+
+def test_calibrate_writes_the_given_policy_with_its_gate_set(scenes, tmp_path):
+    output = tmp_path / "new" / "policy.toml"
+    options = "-o", output, "--policy", CAMERA_POLICY, "--risk", 0.5, "--json"
+    result = track_command("calibrate", scenes, *options)
+    found, policy = json.loads(result.stdout), Policy.load(output)
+    assert result.exit_code == 0
+    assert (policy.gate.theta, policy.gate.gamma) == (found["theta"], found["gamma"])
+    assert policy.camera == Policy.load(CAMERA_POLICY).camera
+    assert output.with_name("policy-sweeps.png").stat().st_size > 10_000
+
+
+def test_a_risk_that_cannot_be_shown_gives_no_policy(scenes, tmp_path):
+    result = track_command("calibrate", scenes, "-o", tmp_path / "policy.toml", "--risk", 0.001)
+    assert result.exit_code == 1
+    assert "needs 2995" in result.output
+    assert not (tmp_path / "policy.toml").exists()
+
+
+def test_evaluate_reports_by_tag_and_keeps_tags_as_text(tmp_path):
+    labels, report = tmp_path / "labels", tmp_path / "report.html"
+    write_annotated(labels, "a", ["<script>"])
+    write_annotated(labels, "b", position_m=150)
+    write_annotated(labels, "c", ["fog"], ego=False)
+    result = track_command("evaluate", labels, "-o", report, "--policy", CAMERA_POLICY, "--json")
+    found, page = json.loads(result.stdout), report.read_text("utf-8")
+    assert found == json.loads(report.with_suffix(".json").read_bytes())
+    assert {tag: each["frames_with_track"] for tag, each in found["tags"].items()} == {
+        "weather: <script>": 1,
+        "weather: fog": 0,
+    }
+    assert found["all"]["methods"]["pmv"]["iou"]["mean"] > 0.9
+    assert found["all"]["methods"]["pmv"]["centre_line_m"]["30"]["max"] < 0.3
+    assert "<script>" not in page
+    assert "weather: &lt;script&gt;" in page
+    assert (page.count("data:image/png"), page.count("data:image/jpeg")) == (2, 15)
+
+
+def test_evaluate_needs_no_camera(scenes):
+    result = track_command("evaluate", scenes)
+    assert "The monitor accepts 5 of 5" in result.output
+
+
+@pytest.mark.parametrize("command", ["calibrate", "evaluate"])
+def test_a_picture_that_cannot_be_read_is_named(tmp_path, command):
+    (write_masked(tmp_path, 1) / "images" / "f0.png").write_bytes(b"")
+    result = track_command(command, tmp_path, "-o", tmp_path / "out.html")
+    assert result.exit_code == 2
+    assert "f0.png" in result.output
