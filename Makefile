@@ -30,9 +30,26 @@ lint: .venv-full/ready
 	$(FULL)/ruff check .
 	$(FULL)/ruff format --check .
 	$(FULL)/mypy
+	$(FULL)/python -m evidence.boundary
+	$(FULL)/python -m evidence.trace
 
 proofs: .venv/ready
 	$(BIN)/python -m proofs
+
+bench: .venv/ready
+	$(BIN)/python -m bench.latency
+
+accuracy: .venv/ready
+	$(BIN)/python -m bench.sign_accuracy
+	$(BIN)/python -m bench.track_accuracy
+
+mutants: .venv/ready
+	$(BIN)/python -m evidence.mutants
+
+# Exported, not expanded, so that the shell never reads a path as code.
+export POLICY DATA SKIP
+evidence: .venv/ready
+	$(BIN)/python -m evidence --policy "$$POLICY" --data "$$DATA" --skip "$$SKIP"
 
 fuzz: .venv/ready
 	$(BIN)/python $(INSTALL) ".[fuzz]"

@@ -2,14 +2,21 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from bench.data import DATA
 
 settings.register_profile(
     "railcert", deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.load_profile("railcert")
+# A mutant needs the same cases on every run, and no shrinking.
+settings.register_profile(
+    "mutants",
+    settings.get_profile("railcert"),
+    derandomize=True,
+    phases=[Phase.explicit, Phase.generate],
+)
+settings.load_profile("mutants" if os.environ.get("RAILCERT_MUTANTS") else "railcert")
 
 
 @pytest.fixture(scope="session")

@@ -30,7 +30,6 @@ MASK = track_mask()
 RAILS = painted_rails(MASK)
 METRES = row_metres(288)
 PMV = Fusion((0, 1, 2), 117)
-EVERY = [f"COR-{n}" for n in range(1, 12)]
 
 
 def drawn(mask, policy=NORDLAND):
@@ -215,7 +214,7 @@ def assert_as_the_reference(picture, maps, policy):
     assert verdict.range_m == (wanted.range_m if verdict.accepted or not camera else 0)
 
 
-@pytest.mark.requirement(*EVERY)
+@pytest.mark.requirement("COR-2", "COR-4", "COR-5", "COR-6", "COR-9", "COR-10", "COR-11")
 @settings(max_examples=25)
 @given(st.integers(0, 2**32), st.sampled_from([(512, 288), (400, 200)]))
 @example(3, (300, 577))
@@ -261,7 +260,7 @@ def test_stretches_are_measured_as_by_the_reference(seed, max_range_m, most_rows
         )
 
 
-@pytest.mark.requirement(*EVERY)
+@pytest.mark.requirement("COR-2", "COR-4", "COR-5", "COR-6", "COR-9", "COR-10", "COR-11")
 @pytest.mark.parametrize("condition", ["clean", "glare"])
 def test_real_frames_are_judged_as_by_the_reference(data, condition):
     for frame in list(network_frames(condition))[::12]:

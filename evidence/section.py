@@ -1,0 +1,55 @@
+"""What one step of the evidence run found."""
+
+import json
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+Tables = dict[str, list[dict[str, Any]]]
+
+
+@dataclass
+class Section:
+    summary: str
+    tables: Tables = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    plots: list[str] = field(default_factory=list)  # SVG
+
+
+class NotRunError(Exception):
+    """The step lacks something, such as data. The report says so, and what."""
+
+
+def missed_targets(tables: Tables) -> list[str]:
+    return [
+        ", ".join(f"{key}: {value}" for key, value in row.items() if key != "met")
+        for row in chain(*tables.values())
+        if row.get("met") is False
+    ]
+
+
+def python(*arguments: str | Path, **options: Any) -> "subprocess.CompletedProcess[str]":
+    """Keeps the output; what goes to stderr, such as progress, is shown."""
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, cwd=ROOT, text=True, stdout=subprocess.PIPE, **options)
+
+
+def python_json(*arguments: str | Path) -> Any:
+    result = python(*arguments)
+    if not result.stdout:
+        raise RuntimeError(f"{' '.join(map(str, arguments))} ended with {result.returncode}")
+    return json.loads(result.stdout)
+
+
+def trusted_files(root: Path = ROOT) -> list[Path]:
+    return sorted((root / "monitor").rglob("*.py"))
+
+
+def conclude(section: Section) -> None:
+    """Ends a step that runs as a command of its own."""
+    print(*section.problems, section.summary, sep="\n")
+    raise SystemExit(bool(section.problems))
