@@ -27,7 +27,7 @@ class Scene:
         self.maps = maps_of(track_mask(map_size))
         rails = painted_rails(track_mask((1920, 1080)))
         grey = cv2.resize(rails, size, interpolation=cv2.INTER_AREA)
-        self._background = np.dstack([grey] * (3 if colour else 1))
+        self._background = np.dstack([np.asarray(grey, np.uint8)] * (3 if colour else 1))
         self._shots = count(1)
 
     def picture(self, signs: Sequence[Placed] = ()) -> Pixels:
@@ -53,8 +53,9 @@ class Scene:
         width, height = rows // 8 / columns, rows // 8 / rows
         return [(label, [x + width / 2, 1.5 * height, width, height]) for _, label, x in signs]
 
-    def certificate(self, signs: Sequence[Placed] = ()) -> bytes:
-        return build_certificate(self.picture(signs), self.claims(signs), self.maps)
+    def certificate(self, signs: Sequence[Placed] = (), pixels: Pixels | None = None) -> bytes:
+        pixels = self.picture(signs) if pixels is None else pixels
+        return build_certificate(pixels, self.claims(signs), self.maps)
 
     def sealed(
         self, key: bytes, pixels: Pixels, counter: int, time_us: int, signs: Sequence[Placed] = ()

@@ -19,7 +19,7 @@ def main() -> None:
     if options.target is None:
         # libFuzzer ends its process, so each target needs one of its own.
         command = [sys.executable, "-m", "fuzz", f"--seconds={options.seconds}"]
-        raise SystemExit(any([subprocess.call([*command, name]) for name in TARGETS]))
+        raise SystemExit(max(subprocess.call([*command, name]) != 0 for name in TARGETS))
     with atheris.instrument_imports(include=["monitor", "spec"]):
         target = importlib.import_module(f"fuzz.{options.target}")
     corpus = Path("build/fuzz", options.target)

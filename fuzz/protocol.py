@@ -43,7 +43,7 @@ def _messages(script: Iterator[int], key: bytes | None) -> Iterator[bytes]:
 
 
 def _monitor(key: bytes | None, pieces: list[bytes]) -> Iterator[object]:
-    end, seen = MonitorEnd(key, NONCE, 200, 3), set()
+    end, seen = MonitorEnd(key, NONCE, 200, 3), set[int]()
     end.hello(1)
     try:
         for request in (message for piece in pieces for message in end.reader.feed(piece)):

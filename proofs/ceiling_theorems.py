@@ -11,6 +11,7 @@ MOST_STEPS = 80  # to 400 km/h
     "SUP-7", witness=(40,), fault=Fault(MODULE, "-(-speed_kmh * 2500 // 9)", "speed_kmh * 277")
 )
 def speed_is_rounded_up(kmh: int) -> bool:
+    """A speed in mm/s is the least integer that is not below the true one."""
     speed = speed_mm_s(kmh)
     return (3600 * speed >= kmh * 1_000_000) & (3600 * (speed - 1) < kmh * 1_000_000)
 
@@ -19,6 +20,7 @@ def speed_is_rounded_up(kmh: int) -> bool:
     "SUP-7", witness=(40, 800), fault=Fault(MODULE, "(2 * braking_mm_s2)", "(3 * braking_mm_s2)")
 )
 def braking_distance_is_rounded_up(kmh: int, braking: int) -> bool:
+    """The braking distance is the least integer that is not below v² / 2a."""
     assume((kmh >= 0) & (braking >= 1))
     speed, distance = speed_mm_s(kmh), stopping_mm(kmh, braking, 0)
     return (2 * braking * distance >= speed * speed) & (
@@ -28,6 +30,7 @@ def braking_distance_is_rounded_up(kmh: int, braking: int) -> bool:
 
 @theorem("SUP-7", witness=(40, 800, 1000), fault=Fault(MODULE, "reacting + braking", "braking"))
 def reaction_distance_is_added(kmh: int, braking: int, reaction_ms: int) -> bool:
+    """The reaction time adds the least integer that is not below v t."""
     assume(braking >= 1)
     added = stopping_mm(kmh, braking, reaction_ms) - stopping_mm(kmh, braking, 0)
     exact = speed_mm_s(kmh) * reaction_ms
@@ -40,6 +43,7 @@ def reaction_distance_is_added(kmh: int, braking: int, reaction_ms: int) -> bool
     fault=Fault(MODULE, "NM_PER_MM <= room_nm", "NM_PER_MM < room_nm"),
 )
 def ceiling_allows_a_speed_iff_it_stops_in_the_room(room_nm: int, needs: list[int]) -> bool:
+    """A step of speed is within the ceiling if and only if the train stops from it in the room."""
     assume(len(needs) <= MOST_STEPS)
     needs_mm = tuple([need for need in needs])  # noqa: C416
     rising = True

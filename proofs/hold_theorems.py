@@ -27,6 +27,7 @@ HOLD = Watch(HERE, held=True, was_stop=True)
 
 @theorem("SUP-8", witness=(HERE, HERE), fault=Fault(MODULE, "(shift <= b_length)", "True"))
 def same_place_iff_specified(a: Box, b: Box) -> bool:
+    """Two boxes are at one place if and only if their middles and sizes are as specified."""
     specified = True
     for one, other in ((a, b), (b, a)):
         for start, end in ((0, 2), (1, 3)):
@@ -38,6 +39,8 @@ def same_place_iff_specified(a: Box, b: Box) -> bool:
 
 @theorem("SUP-11", witness=(HERE, HERE, 15, 15), fault=Fault(MODULE, "a.top <= b.b", "a.top < b.b"))
 def boxes_overlap_iff_they_share_a_point(a: Box, b: Box, x: int, y: int) -> bool:
+    """A sign governs if and only if it shares a point with the region."""
+
     def shared(x: int, y: int) -> bool:
         in_a = (a.left <= x) & (x <= a.right) & (a.top <= y) & (y <= a.bottom)
         return in_a & (b.left <= x) & (x <= b.right) & (b.top <= y) & (y <= b.bottom)
@@ -53,6 +56,7 @@ def boxes_overlap_iff_they_share_a_point(a: Box, b: Box, x: int, y: int) -> bool
     fault=Fault(MODULE, "watch.box if watch.was_stop else seen.box", "seen.box"),
 )
 def watch_follows_as_specified(watch: Watch, seen: Sighting, m: int) -> bool:
+    """A watch counts, moves and becomes a hold exactly as specified."""
     after = follow(watch, seen, m)
     stop, rejected = seen.aspect == Aspect.STOP, seen.aspect == Aspect.REJECTED
     permissive = seen.aspect == Aspect.PERMISSIVE
@@ -76,6 +80,7 @@ def watch_follows_as_specified(watch: Watch, seen: Sighting, m: int) -> bool:
 def sign_objects_and_holds_iff_specified(
     sign: Sighting, region: Box, excused: Box, m: int, n: int
 ) -> bool:
+    """A new sign objects, and begins a hold, if and only if the requirements say so."""
     assume((m >= 1) & (n >= 1))
     after, objects = observe(Holds(excused=(excused,), region=region), (sign,), m, n)
     counts = overlap(sign.box, region) > same_place(excused, sign.box)
@@ -94,6 +99,7 @@ def sign_objects_and_holds_iff_specified(
 def hold_ends_iff_its_signal_clears(
     place: Box, cleared: int, first: Sighting, second: Sighting, region: Box, n: int
 ) -> bool:
+    """A hold ends if and only if all signs at its place permit, for the nth frame running."""
     assume((cleared >= 0) & (cleared < n))
     # The signs lie outside the region, so that none begins a hold of its own.
     assume((overlap(first.box, region) | overlap(second.box, region)) < True)
@@ -114,6 +120,7 @@ def hold_ends_iff_its_signal_clears(
 def no_sight_ends_a_hold_after_a_gap(
     lost: bool, watch: Watch, sign: Sighting, m: int, n: int
 ) -> bool:
+    """A gap loses every hold, and no sign ends a lost hold."""
     before = Holds(lost, (watch,))
     after_gap = interrupt(before)
     after, _ = observe(after_gap, (sign,), m, n)
@@ -127,6 +134,7 @@ def no_sight_ends_a_hold_after_a_gap(
     fault=Fault(MODULE, "places[-MAX_WATCHES:], region=holds.region", "places[-MAX_WATCHES:]"),
 )
 def release_excuses_the_watched_places_only(lost: bool, watch: Watch, region: Box) -> bool:
+    """A release ends every hold, excuses the watched places alone, and keeps the region."""
     after = release(Holds(lost, (watch,), (), region))
     only_that = len(after.excused) == 1 and after.excused[0] is watch.box
     return only_that and after.region is region and not is_held(after)
@@ -141,7 +149,7 @@ def release_excuses_the_watched_places_only(lost: bool, watch: Watch, region: Bo
 def stricter_policy_never_holds_less(
     watch: Watch, held_too: bool, sign: Sighting, m: int, n: int, less_m: int, more_n: int
 ) -> bool:
-    """The stricter side may hold already where the other does not."""
+    """With a smaller m or a larger n, a watch is a hold whenever it would have been."""
     assume((less_m >= 1) & (less_m <= m) & (n >= 1) & (n <= more_n) & (watch.permissive >= 0))
     assume(implies(watch.held, held_too))
     lenient, _ = observe(Holds(watches=(watch,)), (sign,), m, n)

@@ -16,6 +16,7 @@ MODULE = "monitor.decide.link"
 def message_has_each_cause_iff_specified(
     link: Link, sequence: int, stamp: int, now: int, limit: int
 ) -> bool:
+    """A message is in order, or has a given fault, if and only if the requirement says so."""
     after, cause = admit(link, sequence, stamp, now, limit)
     early, skips = sequence < link.expected, sequence > link.expected
     skipped = (link.skipped_from <= sequence) & (sequence < link.skipped_to)
@@ -39,7 +40,7 @@ def message_has_each_cause_iff_specified(
 def no_message_is_accepted_twice(
     link: Link, sequence: int, stamp: int, now: int, limit: int, earlier: int
 ) -> bool:
-    """Invariant: every number seen lies below `expected`. At first none has been seen."""
+    """No number passes twice: every one seen stays below `expected`, and those are refused."""
     assume(earlier < link.expected)
     after, cause = admit(link, sequence, stamp, now, limit)
     refused = cause in (Cause.REPETITION, Cause.RESEQUENCING)
@@ -55,7 +56,7 @@ def no_message_is_accepted_twice(
 def picture_passes_iff_fresh_and_new(
     last: Shot, shot: Shot, utc: int, max_age: int, tolerance: int
 ) -> bool:
-    """The last time never falls and covers every time that passed, so none passes twice."""
+    """A picture passes if and only if it is fresh and new, and no time passes twice."""
     after, cause = admit_shot(last, shot, utc, max_age, tolerance)
     timed, counted = shot.time_us != ABSENT, shot.counter != ABSENT
     fresh = implies(timed, (utc - max_age <= shot.time_us) & (shot.time_us <= utc + tolerance))

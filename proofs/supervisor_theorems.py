@@ -102,6 +102,7 @@ def level(action: Action) -> int:
     fault=Fault(MODULE, "State(Holds(lost=held))", "State(Holds())"),
 )
 def start_is_stop_and_keeps_a_hold(held: bool, now: int, figures: Figures) -> bool:
+    """The initial state gives stop, keeps a stored hold, and meets the invariant."""
     state, rules = initial(held), figures.rules()
     stops = directive(state, now, rules).action == Action.STOP
     return stops & (state.streak == 0) & (is_held(state.holds) == held) & invariant(state, rules)
@@ -115,6 +116,7 @@ def start_is_stop_and_keeps_a_hold(held: bool, now: int, figures: Figures) -> bo
     fault=Fault(MODULE, "min(ceiling, rules.slow_kmh)", "ceiling"),
 )
 def directive_is_as_specified(before: Before, figures: Figures) -> bool:
+    """Action, ceiling and expiry follow from the state as specified."""
     rules = figures.rules()
     action, _, ceiling, _, expires = directive(before.state(rules), before.now, rules)
     proceeds = before.moving & (before.streak >= figures.n) & (before.released_until == 0)
@@ -136,6 +138,7 @@ def directive_is_as_specified(before: Before, figures: Figures) -> bool:
     fault=Fault(MODULE, "state.deadline_us <= now_us", "state.deadline_us < now_us"),
 )
 def tick_stops_iff_silent(before: Before, figures: Figures) -> bool:
+    """At the deadline, time alone gives stop. Before it, time changes nothing."""
     rules = figures.rules()
     state = before.state(rules)
     after, told = step(state, supervisor.Tick(), before.now, rules)
@@ -150,6 +153,7 @@ def tick_stops_iff_silent(before: Before, figures: Figures) -> bool:
     fault=Fault(MODULE, "state = _interrupt(state, event.cause)", "state = state"),
 )
 def fault_stops_and_keeps_a_hold(before: Before, figures: Figures, seen: Seen, bare: bool) -> bool:
+    """A fault, alone or with a frame, gives stop under its own cause and ends no hold."""
     rules = figures.rules()
     event = supervisor.Fault(Cause.DELAY) if bare else seen.frame()._replace(fault=Cause.DELAY)
     after, told = step(before.state(rules), event, before.now, rules)
@@ -163,6 +167,7 @@ def fault_stops_and_keeps_a_hold(before: Before, figures: Figures, seen: Seen, b
     fault=Fault(MODULE, "now_us + event.duration_us", "event.duration_us"),
 )
 def release_ends_a_hold_and_raises_nothing(before: Before, figures: Figures, span: int) -> bool:
+    """A release ends a hold, limits the speed for its time, and does not itself leave stop."""
     rules = figures.rules()
     assume(span > 0)
     after, told = step(before.state(rules), supervisor.Release(span), before.now, rules)
@@ -181,6 +186,7 @@ def release_ends_a_hold_and_raises_nothing(before: Before, figures: Figures, spa
     fault=Fault(MODULE, "state.holds._replace(region=event.box)", "Holds(region=event.box)"),
 )
 def region_ends_no_hold_and_raises_nothing(before: Before, figures: Figures, box: Box) -> bool:
+    """Setting the region ends no hold and does not leave stop."""
     rules = figures.rules()
     after, _ = step(before.state(rules), supervisor.Region(box), before.now, rules)
     kept = (is_held(after.holds) == before.held) & (after.streak <= before.streak)
@@ -198,9 +204,9 @@ def region_ends_no_hold_and_raises_nothing(before: Before, figures: Figures, box
     fault=Fault(MODULE, "state.streak + 1 >= rules", "state.streak + 2 >= rules"),
 )
 def only_n_fresh_accepted_frames_leave_stop(before: Before, figures: Figures, seen: Seen) -> bool:
-    """Gives the streak and the motion after a frame exactly. Silence has its own theorem."""
+    """The streak counts fresh accepted frames, and stop is left if and only if it reaches n."""
     rules = figures.rules()
-    assume(before.silent() < True)
+    assume(before.silent() < True)  # else a tick's stop comes first
     after = supervisor._after_frame(before.state(rules), seen.frame(), before.now, rules)
     missing = (figures.needs_signs > seen.has_signs) | (figures.needs_track > seen.has_track)
     lacking = (before.had_signs > seen.has_signs) | (before.had_track > seen.has_track)
@@ -231,6 +237,7 @@ def only_n_fresh_accepted_frames_leave_stop(before: Before, figures: Figures, se
     fault=Fault(MODULE, "not (lacking | frame.track_rejected)", "not frame.track_rejected"),
 )
 def no_rejection_or_missing_claim_raises(before: Before, figures: Figures, seen: Seen) -> bool:
+    """A frame with a rejection or a missing kind of claim raises neither action nor ceiling."""
     rules = figures.rules()
     state = before.state(rules)
     no_signs = (before.had_signs | figures.needs_signs) > seen.has_signs
@@ -253,7 +260,7 @@ def no_rejection_or_missing_claim_raises(before: Before, figures: Figures, seen:
 def room_is_the_reach_less_the_run_at_top_speed(
     before: Before, figures: Figures, seen: Seen, renews: bool
 ) -> bool:
-    """With `directive_is_as_specified`: until it expires, the ceiling stops within the reach."""
+    """Until the deadline, a train at top speed still has the room before the reach ends."""
     rules = figures.rules()
     after = supervisor._advance(before.state(rules), seen.frame(), before.now, rules, renews)
     # Where each reach ends, for a train that has run at top speed since time 0.

@@ -170,9 +170,9 @@ def test_a_state_file_that_cannot_be_used_stops_the_start(tmp_path):
     descriptors = len(os.listdir("/proc/self/fd"))  # noqa: PTH208
     with pytest.raises(ChannelError, match=r"state file .*: Is a directory$"):
         HoldFile(tmp_path)
-    with closing(HoldFile(tmp_path / "state")):
-        with pytest.raises(ChannelError, match=r"state: another monitor is using it$"):
-            HoldFile(tmp_path / "state")
+    in_use = pytest.raises(ChannelError, match=r"state: another monitor is using it$")
+    with closing(HoldFile(tmp_path / "state")), in_use:
+        HoldFile(tmp_path / "state")
     assert len(os.listdir("/proc/self/fd")) <= descriptors  # noqa: PTH208
 
 
