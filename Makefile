@@ -42,6 +42,7 @@ bench: .venv/ready
 accuracy: .venv/ready
 	$(BIN)/python -m bench.sign_accuracy
 	$(BIN)/python -m bench.track_accuracy
+	$(BIN)/python -m bench.gate_exactness
 
 mutants: .venv/ready
 	$(BIN)/python -m evidence.mutants

@@ -89,11 +89,10 @@ def targets(times: Times) -> list[Row]:
     ]
 
 
-def measure(quick: bool) -> Tables:
-    times = time_all(quick)
+def tabulate(times: Times) -> Tables:
     rows = [{"case": case, "by": by} | percentiles(values) for (case, by), values in times.items()]
     return {"Latency in ms": rows, "Targets": targets(times)}
 
 
 if __name__ == "__main__":
-    main(__doc__, measure)
+    main(__doc__, lambda quick: tabulate(time_all(quick)))

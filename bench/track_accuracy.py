@@ -1,5 +1,6 @@
 """How often the certified range is wrong, and how far it reaches, beside the paper's gate alone."""
 
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain, islice
@@ -26,6 +27,7 @@ from controller.labels.dataset import find_datasets
 from controller.labels.rails import columns_at, rail_lines
 from controller.labels.raster import ego_mask
 from controller.track.centre_line import centre_line_error, centre_line_offsets
+from monitor import Policy
 from monitor.judge.gate import score_maps
 
 SEED = 2027
@@ -36,19 +38,21 @@ assert NORDLAND.camera
 CAMERA = NORDLAND.camera
 
 
-def is_off(frame: Frame, range_m: float) -> bool:
-    mask = score_maps(frame.maps, NORDLAND.gate).fusion.mask(frame.maps)
+def is_off(frame: Frame, range_m: float, policy: Policy) -> bool:
+    mask = score_maps(frame.maps, policy.gate).fusion.mask(frame.maps)
     return (centre_line_error(mask, frame.truth, CAMERA, range_m) or 0) > OFF_M
 
 
 def paper_accepts(maps: Sequence[Pixels]) -> bool:
-    return plain_gate(maps) >= GAMMA
+    # The paper's equations are 0/0 on an empty map.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return plain_gate(maps) >= GAMMA
 
 
-def network_row(name: str, frames: Sequence[Frame]) -> Row:
-    ranges = [judge(frame.image, frame.maps).range_m or 0 for frame in frames]
+def network_row(name: str, frames: Sequence[Frame], policy: Policy) -> Row:
+    ranges = [judge(frame.image, frame.maps, policy).range_m or 0 for frame in frames]
     accepted = [(frame, metres) for frame, metres in zip(frames, ranges, strict=True) if metres]
-    off = sum(is_off(frame, metres) for frame, metres in accepted)
+    off = sum(is_off(frame, metres, policy) for frame, metres in accepted)
     to_30, median = float(np.mean(np.array(ranges) >= 30)), float(np.median(ranges))
     by_paper = [frame for frame in frames if paper_accepts(frame.maps)]
     row: Row = {
@@ -60,7 +64,7 @@ def network_row(name: str, frames: Sequence[Frame]) -> Row:
         "30 m or more": f"{to_30:.1%}",
         "median m": median,
         "paper accepted": len(by_paper),
-        "paper off": sum(is_off(frame, PAPER_RANGE_M) for frame in by_paper),
+        "paper off": sum(is_off(frame, PAPER_RANGE_M, NORDLAND) for frame in by_paper),
     }
     if name == "clean":
         row |= {"target": "95% to 30 m, median 55 m", "met": to_30 >= 0.95 and median >= 55}
@@ -69,15 +73,15 @@ def network_row(name: str, frames: Sequence[Frame]) -> Row:
     return row
 
 
-def networks() -> list[Row]:
+def networks(policy: Policy) -> list[Row]:
     groups = {condition: list(network_frames(condition)) for condition in CONDITIONS}
     groups["all"] = list(chain(*groups.values()))
     for name in ("clean", "all"):
         groups[f"{name}, paired"] = [frame for frame in groups[name] if frame.label == "paired"]
-    return [network_row(name, frames) for name, frames in groups.items()]
+    return [network_row(name, frames, policy) for name, frames in groups.items()]
 
 
-def geometry(stride: int) -> list[Row]:
+def geometry(stride: int, policy: Policy) -> list[Row]:
     outcomes: Counter[tuple[bool, str]] = Counter()
     overstated = [0.0]
     with l4r_nlb() as folder:
@@ -89,7 +93,7 @@ def geometry(stride: int) -> list[Row]:
             # Labels stop a few pixels short of the edge that they mean.
             from_bottom = all(len(rail) and rail[:, 1].max() >= 1070 for rail in rails)
             mask = ego_mask(annotation, (1920, 1080))
-            track = judge(painted_rails(mask), maps_of(mask))
+            track = judge(painted_rails(mask), maps_of(mask), policy)
             outcomes[from_bottom, track.reasons[-1].code if track.reasons else "accepted"] += 1
             if track.range_m and track.range_row:
                 left, right = (columns_at(rail, np.array([track.range_row]))[0] for rail in rails)
@@ -110,13 +114,13 @@ def geometry(stride: int) -> list[Row]:
     return rows
 
 
-def planted(frames: Sequence[Frame], rounds: int) -> list[Row]:
+def planted(frames: Sequence[Frame], rounds: int, policy: Policy) -> list[Row]:
     rng = np.random.default_rng(SEED)
     counts: dict[str, Counter[str]] = defaultdict(Counter)
 
     def count(name: str, image: Pixels, mask: Pixels, from_m: float) -> None:
         maps = maps_of(mask)
-        past = (judge(image, maps).range_m or 0) > from_m
+        past = (judge(image, maps, policy).range_m or 0) > from_m
         counts[name].update(cases=1, past=past, paper=paper_accepts(maps))
 
     for frame in tqdm(list(frames) * rounds, "faults", disable=None):
@@ -132,30 +136,30 @@ def planted(frames: Sequence[Frame], rounds: int) -> list[Row]:
     ]
 
 
-def other_frames(frames: Sequence[Frame]) -> list[Row]:
+def other_frames(frames: Sequence[Frame], policy: Policy) -> list[Row]:
     """Every frame's picture under every other frame's maps."""
     cases = past = by_paper = 0
     for source in tqdm(frames, "pairs", disable=None):
-        claimed_m = judge(source.image, source.maps).range_m or 0
-        mask = score_maps(source.maps, NORDLAND.gate).fusion.mask(source.maps)
+        claimed_m = judge(source.image, source.maps, policy).range_m or 0
+        mask = score_maps(source.maps, policy.gate).fusion.mask(source.maps)
         paper = paper_accepts(source.maps)
         for frame in frames:
             distances, offsets = centre_line_offsets(mask, frame.truth, CAMERA)
             wrong = distances[(offsets > OFF_M) & (distances <= claimed_m)]
             if frame is not source and wrong.size:
                 cases, by_paper = cases + 1, by_paper + paper
-                past += (judge(frame.image, source.maps).range_m or 0) >= wrong.min()
+                past += (judge(frame.image, source.maps, policy).range_m or 0) >= wrong.min()
     row: Row = {"fault": "another frame's maps", **rate(int(past), cases)}
     return [row | {"paper accepted": by_paper, "target": "1%", "met": bool(past <= 0.01 * cases)}]
 
 
-def measure(quick: bool) -> Tables:
+def measure(quick: bool, policy: Policy = NORDLAND) -> Tables:
     return {
-        "Three networks' maps; off is a centre line over 0.75 m away inside the range": networks(),
-        "Geometry alone, on the L4R_NLB ego tracks": geometry(20 if quick else 1),
+        "Networks' maps; off is a centre line over 0.75 m away in the range": networks(policy),
+        "Geometry alone, on the L4R_NLB ego tracks": geometry(20 if quick else 1, policy),
         "Ranges that reach past a common fault": [
-            *planted(list(labelled_frames("test")), 1 if quick else 5),
-            *other_frames(list(network_frames("clean"))),
+            *planted(list(labelled_frames("test")), 1 if quick else 5, policy),
+            *other_frames(list(network_frames("clean")), policy),
         ],
     }
 

@@ -11,6 +11,7 @@ from monitor import PolicyError
 COMMANDS = {
     "certify": "controller.certify.command:certify",
     "explain": "controller.explain.command:explain",
+    "faults": "controller.faults.commands:faults",
     "labels": "controller.labels.commands:labels",
     "run": "controller.run.command:run",
     "signs": "controller.signs.commands:signs",

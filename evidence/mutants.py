@@ -1,4 +1,4 @@
-"""Mutation testing of monitor/ with mutmut. Every survivor needs its reason in survivors.toml."""
+"""Mutation testing of monitor/ with mutmut. Every survivor needs its reason in survivors/."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evidence.section import ROOT, Section, conclude, python
 
-EXPLANATIONS = Path(__file__).with_name("survivors.toml")
+EXPLANATIONS = Path(__file__).with_name("survivors")
 DETECTED = ("killed", "timeout", "segfault")
 MOST_SURVIVORS = 0.03
 
@@ -38,8 +38,11 @@ def run() -> Section:
 
 
 def assess(statuses: dict[str, str]) -> Section:
-    explained = tomllib.loads(EXPLANATIONS.read_text("utf-8"))["survivor"]
-    reasons = {(each["function"], each["new"]): each["why"] for each in explained}
+    reasons = {
+        (each["function"], each["new"]): each["why"]
+        for path in EXPLANATIONS.glob("*.toml")
+        for each in tomllib.loads(path.read_text("utf-8"))["survivor"]
+    }
     counts: dict[str, Counter[str]] = {"decide": Counter(), "elsewhere": Counter()}
     survivors, problems = [], []
     for name, status in statuses.items():

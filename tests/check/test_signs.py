@@ -66,9 +66,7 @@ def test_the_angle_is_the_images_not_the_boxs():
     ],
 )
 def test_each_limit_alone_decides(code, key, side):
-    image, box = cv2.blur(face(degrees=48), (25, 25))[9:, 5:], WHOLE
-    image[88:104, 88:108] += 30
-    image[20:45, 50:90] = 0
+    image, box = scene(1, 45)
     value = sign_verdict(image, "Sh1", box).measurements[code]
 
     def with_limit(limit):

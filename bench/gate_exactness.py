@@ -1,0 +1,37 @@
+"""The gate against spec/'s exact reference, on all of the networks' maps."""
+
+from fractions import Fraction
+from itertools import chain, islice
+
+from tqdm import tqdm
+
+from bench.report import Tables, main
+from bench.track_cases import CONDITIONS, judge, network_frames
+from monitor import Policy
+from monitor.judge.gate import score_maps
+from monitor.policy.perception import Gate
+from spec.reference.gate import gate
+from spec.reference.numbers import exact
+
+
+def measure(quick: bool) -> Tables:
+    frames = list(islice(chain(*map(network_frames, CONDITIONS)), 0, None, 25 if quick else 1))
+    rows = []
+    for table in (Gate(voting="pmv"), Gate(voting="mcv")):
+        equal = 0
+        for frame in tqdm(frames, table.voting, leave=False, disable=None):
+            maps = [each.tobytes() for each in frame.maps]
+            wanted = gate(maps, exact(table.theta), exact(table.gamma), table.voting)
+            found = {r.requirement for r in judge(None, frame.maps, Policy(gate=table)).reasons}
+            equal += (wanted.confidence, wanted.breaches) == (
+                Fraction(*score_maps(frame.maps, table).confidence),
+                {name for name in found if name.startswith("GAT")},
+            )
+        rows.append(
+            dict(voting=table.voting, cases=len(frames), equal=equal, met=equal == len(frames))
+        )
+    return {"Confidence and decision equal to the reference": rows}
+
+
+if __name__ == "__main__":
+    main(__doc__, measure)

@@ -1,0 +1,123 @@
+"""What the evidence is about: files, size, dependencies, commit and machine."""
+
+import ast
+import hashlib
+import os
+import platform
+import re
+import subprocess
+import tomllib
+from collections import Counter
+from importlib import metadata
+from pathlib import Path
+
+from cyclonedx.model.bom import Bom
+from cyclonedx.model.component import Component, ComponentType
+from cyclonedx.output.json import JsonV1Dot6
+from packageurl import PackageURL
+
+from evidence.section import ROOT, Section, trusted_files
+
+HASHED = ("monitor", "spec", "proofs", "tests/check", "tests/channel", "evidence")
+
+
+def git(*arguments: str) -> str | None:
+    try:
+        run = subprocess.run(
+            ["git", *arguments], cwd=ROOT, capture_output=True, text=True, check=True
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return run.stdout.strip()
+
+
+def commit() -> str:
+    changed = " with uncommitted changes" if git("status", "--porcelain") else ""
+    return (git("rev-parse", "HEAD") or "not a git checkout") + changed
+
+
+def machine() -> str:
+    cpus = Path("/proc/cpuinfo")
+    models = re.findall(r"model name\s*: (.*)", cpus.read_text()) if cpus.exists() else []
+    processor = models[0] if models else platform.processor()
+    return f"{processor}, {os.cpu_count()} cores, {platform.platform()}"
+
+
+def lines_of_code(path: Path) -> int:
+    """Without blank lines, comments and docstrings."""
+    text = path.read_text("utf-8")
+    prose = {
+        number
+        for node in ast.walk(ast.parse(text))
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        for number in range(node.lineno, (node.end_lineno or node.lineno) + 1)
+    }
+    lines = enumerate((line.strip() for line in text.splitlines()), 1)
+    return sum(line[:1] not in ("", "#") and number not in prose for number, line in lines)
+
+
+def check_files() -> set[Path]:
+    """What `check` imports, followed through monitor/."""
+    found, queue = set(), ["monitor.judge"]
+    while queue:
+        module = ROOT.joinpath(*queue.pop().split("."))
+        path = module / "__init__.py" if module.is_dir() else module.with_suffix(".py")
+        if path.exists() and path not in found:
+            found.add(path)
+            for origin, names in re.findall(
+                r"^from (monitor\S*) import (.*)", path.read_text("utf-8"), re.M
+            ):
+                queue += [origin, *(f"{origin}.{name}" for name in re.findall(r"\w+", names))]
+    return found
+
+
+def bill_of_materials() -> Bom:
+    """The monitor and the software that it trusts. Its libraries depend on nothing further."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    parts = [
+        Component(name="CPython", version=platform.python_version(), type=ComponentType.PLATFORM)
+    ]
+    for name in (re.split(r"[^\w-]", each)[0] for each in project["dependencies"]):
+        version = metadata.version(name)
+        parts.append(
+            Component(name=name, version=version, purl=PackageURL("pypi", None, name, version))
+        )
+    bom = Bom(components=parts)
+    bom.metadata.component = Component(
+        name="railcert", version=project["version"], type=ComponentType.APPLICATION
+    )
+    bom.register_dependency(bom.metadata.component, parts)
+    return bom
+
+
+def run(output: Path) -> Section:
+    bom = bill_of_materials()
+    (output / "sbom.cdx.json").write_text(JsonV1Dot6(bom).output_as_string(indent=2))
+    size: Counter[str] = Counter()
+    in_check = check_files()
+    for path in trusted_files():
+        size["check" if path in in_check else "channel"] += lines_of_code(path)
+    files = sorted(
+        path
+        for folder in HASHED
+        for path in (ROOT / folder).rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    )
+    return Section(
+        f"The trusted base has {size['check']} lines of code for `check`, and {size['channel']} for "
+        "the channel. sbom.cdx.json, beside this page, lists its dependencies in CycloneDX.",
+        {
+            "Trusted software": [{"name": c.name, "version": c.version} for c in bom.components],
+            "Lines of code": [
+                {"file": str(path.relative_to(ROOT)), "lines": lines_of_code(path)}
+                for path in trusted_files()
+            ],
+            "File hashes": [
+                {
+                    "file": str(path.relative_to(ROOT)),
+                    "SHA-256": hashlib.sha256(path.read_bytes()).hexdigest(),
+                }
+                for path in files
+            ],
+        },
+    )

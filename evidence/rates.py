@@ -1,0 +1,33 @@
+"""False accepts and true accepts on generated and public cases, under the policy's tolerances."""
+
+from msgspec.structs import replace
+
+from bench import sign_accuracy, track_accuracy
+from bench.data import DATA
+from bench.track_cases import NORDLAND
+from evidence.section import NotRunError, Section, missed_targets
+from monitor import Policy
+
+
+def on_nordland(policy: Policy) -> Policy:
+    """The cases were seen by the Nordland camera, and come in many sizes."""
+    return replace(
+        NORDLAND,
+        signs=policy.signs,
+        stop_signs=policy.stop_signs,
+        gate=policy.gate,
+        track=policy.track,
+    )
+
+
+def run(policy: Policy, quick: bool) -> Section:
+    if not DATA.is_dir():
+        raise NotRunError("needs the public data; set RAILCERT_DATA to their folder")
+    tables = sign_accuracy.measure(quick, on_nordland(policy))
+    tables |= track_accuracy.measure(quick, on_nordland(policy))
+    summary = (
+        "The policy's tolerances, with the Nordland camera. upper_95 is the one-sided 95% "
+        "Clopper-Pearson bound on count/of. It takes cases as independent; those that share a "
+        "frame or a sign are not, so it is optimistic."
+    )
+    return Section(summary, tables, missed_targets(tables))

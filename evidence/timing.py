@@ -1,0 +1,59 @@
+"""Latency on this machine, with its distributions. Measured times are no worst-case bound."""
+
+from collections.abc import Mapping, Sequence
+from io import StringIO
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from bench import latency
+from evidence.rates import on_nordland
+from evidence.section import Section, missed_targets
+from monitor import Policy
+
+
+def distributions(title: str, times: Mapping[str, Sequence[float]]) -> str:
+    """One box for each case, on a logarithmic axis."""
+    with rc_context({"text.parse_math": False, "svg.fonttype": "none", "font.size": 9}):
+        figure = Figure(figsize=(9, 1.1 + 0.3 * len(times)), layout="constrained")
+        axes = figure.subplots()
+        axes.boxplot(
+            list(times.values())[::-1],
+            tick_labels=list(times)[::-1],
+            orientation="horizontal",
+            whis=(1, 99),
+            widths=0.6,
+            flierprops={"marker": ".", "markersize": 3},
+        )
+        axes.set(xscale="log", title=title, xlabel="ms; whiskers at p1 and p99, dots beyond")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter("")
+        axes.grid(axis="x", which="both", color="#e4e4e4")
+        svg = StringIO()
+        figure.savefig(svg, format="svg")
+    return svg.getvalue()
+
+
+def run(policy: Policy, quick: bool) -> Section:
+    times = latency.time_all(quick, on_nordland(policy))
+    tables = latency.tabulate(times)
+    typical = {case for case, by in times if by == "plain"}
+    plots = [
+        distributions(
+            title,
+            {
+                f"{case}: {by}": ms
+                for (case, by), ms in times.items()
+                if (case in typical) == wanted
+            },
+        )
+        for title, wanted in (
+            ("Typical inputs", True),
+            ("The worst inputs that we could make", False),
+        )
+    ]
+    summary = (
+        "One thread, decoding included, each contender in a fresh process. `plain` and `lean` are "
+        "the papers' methods. These are measurements, not worst-case bounds."
+    )
+    return Section(summary, tables, missed_targets(tables), plots)
