@@ -45,6 +45,9 @@ class Watch(NamedTuple):
     permissive: int = 0  # frames running
 
 
+NEW_WATCH = Watch(WHOLE_PICTURE)
+
+
 class Holds(NamedTuple):
     lost: bool = False  # a hold whose signal is no longer followed
     watches: tuple[Watch, ...] = ()
@@ -89,7 +92,7 @@ def observe(
             watches.append(followed)
     for sighting in objecting:
         if not any(same_place(watch.box, sighting.box) for watch in holds.watches):
-            watches.append(follow(Watch(sighting.box), sighting, to_hold))
+            watches.append(follow(NEW_WATCH, sighting, to_hold))
     lost |= len(watches) > MAX_WATCHES
     moved = [(box, strictest_at(box, sightings)) for box in holds.excused]
     excused = tuple([box if seen is None else seen.box for box, seen in moved])

@@ -124,10 +124,10 @@ def _after_frame(state: State, frame: Frame, now_us: int, rules: Rules) -> State
     fault = frame.fault
     if fault == Cause.CLEAR and now_us - frame.time_us > rules.max_lag_us:
         fault = Cause.STALE
-    if fault != Cause.CLEAR:
-        state = _interrupt(state, fault)
-    # Even a frame that is not believed can begin a hold.
-    holds = state.holds if now_us < state.released_until_us else state.holds._replace(excused=())
+    # A frame that is not believed can begin a hold, but it cannot end one.
+    holds = state.holds if fault == Cause.CLEAR else interrupt(state.holds)
+    if now_us >= state.released_until_us:
+        holds = holds._replace(excused=())
     holds, objects = observe(holds, frame.sightings, rules.frames_to_hold, rules.frames_to_proceed)
     state = state._replace(holds=holds)
     if fault != Cause.CLEAR:

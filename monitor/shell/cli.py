@@ -1,4 +1,4 @@
-"""The trusted command. Exit status: 0 accepted or done, 1 rejected, 2 could not run (SRV-10)."""
+"""The trusted safety monitor. Exit status: 0 accepted or done, 1 rejected, 2 could not run."""
 
 import json
 import sys
@@ -20,13 +20,13 @@ from monitor.shell.serve import serve
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """SRV-10."""
     options = _parser().parse_args(arguments)
     cv2.setNumThreads(1)
     try:
-        status: int = options.run(options)
+        return COMMANDS[options.command][0](options)
     except (ChannelError, PolicyError, OSError) as error:
         return _complain(error)
-    return status
 
 
 def _complain(error: Exception) -> int:
@@ -83,13 +83,15 @@ def _keygen(options: Namespace) -> int:
     return 0
 
 
-def _control(request: Callable[[Namespace], control.Request]) -> Callable[[Namespace], int]:
-    def run(options: Namespace) -> int:
-        reply = control.ask(options.control, request(options))
-        print(json.dumps(reply, indent=None if options.json else 2))
-        return 0
+def _serve(options: Namespace) -> int:
+    return serve(options, _policy(options))
 
-    return run
+
+def _control(options: Namespace) -> int:
+    keys = "command", "who", "why", "seconds", "box"
+    reply = control.ask(options.control, {k: v for k, v in vars(options).items() if k in keys})
+    print(json.dumps(reply, indent=None if options.json else 2))
+    return 0
 
 
 def _host_and_port(text: str) -> tuple[str, int]:
@@ -99,54 +101,47 @@ def _host_and_port(text: str) -> tuple[str, int]:
     return host.removeprefix("[").removesuffix("]"), int(port)
 
 
+Arguments = dict[str, dict[str, Any]]
+POLICY: Arguments = {"--policy": {"metavar": "FILE", "help": "a TOML policy"}}
+JSON: Arguments = {"--json": {"action": "store_true", "help": "report as JSON lines"}}
+CONTROL = JSON | {"--control": {"metavar": "PATH", "required": True, "help": "the control socket"}}
+CHECK = POLICY | JSON | {"files": {"metavar": "FILE", "nargs": "+", "type": Path}}
+REPLAY = POLICY | JSON | {"journal": {"metavar": "DIR", "type": Path}}
+SERVE = POLICY | {
+    "--socket": {"metavar": "PATH", "help": "listen on this Unix socket"},
+    "--group": {"help": "a group that may open the socket too"},
+    "--tcp": {"metavar": "HOST:PORT", "type": _host_and_port, "help": "or on TCP, with --key"},
+    "--key": {"metavar": "FILE", "help": "the key that the controller must have"},
+    "--state": {"metavar": "FILE", "help": "keeps a hold across restarts"},
+    "--journal": {"metavar": "DIR", "help": "record events and certificates here"},
+    "--control": {"metavar": "PATH", "help": "open a control socket"},
+    "--control-group": {"metavar": "GROUP", "help": "a group that may open that too"},
+}
+RELEASE = CONTROL | {
+    "--who": {"required": True},
+    "--why": {"required": True},
+    "--seconds": {"required": True, "type": float},
+}
+REGION = CONTROL | {
+    "box": {"metavar": "EDGE", "nargs": 4, "type": float, "help": "left top right bottom, in 0..1"}
+}
+COMMANDS: dict[str, tuple[Callable[[Namespace], int], Arguments, str]] = {
+    "check": (_check, CHECK, "check certificates"),
+    "serve": (_serve, SERVE, "serve a controller, and write directives as JSON lines"),
+    "replay": (_replay, REPLAY, "verify a journal, and list what --policy would have changed"),
+    "keygen": (_keygen, {"file": {"metavar": "FILE"}}, "write a new key"),
+    "status": (_control, CONTROL, "show the directive, counters and latency"),
+    "release": (_control, RELEASE, "end a hold, at slow speed for a time"),
+    "region": (_control, REGION, "set the part of the picture whose signs govern"),
+    "freeze": (_control, CONTROL, "keep the journal's recent certificates for good"),
+}
+
+
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser(prog="railcert-monitor", description="The trusted safety monitor.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    shared: dict[str, dict[str, Any]] = {
-        "--policy": {"metavar": "FILE", "help": "a TOML policy"},
-        "--json": {"action": "store_true", "help": "report as JSON, one line each"},
-        "--control": {"metavar": "PATH", "required": True, "help": "the control socket"},
-    }
-
-    def command(
-        name: str, run: Callable[[Namespace], int], text: str, *flags: str
-    ) -> ArgumentParser:
-        sub = commands.add_parser(name, help=text, description=text)
-        sub.set_defaults(run=run)
-        for flag in flags:
-            sub.add_argument(flag, **shared[flag])
-        return sub
-
-    sub = command("check", _check, "check certificates", "--policy", "--json")
-    sub.add_argument("files", metavar="FILE", nargs="+", type=Path)
-
-    text = "serve a controller, and write directives as JSON lines"
-    sub = command("serve", lambda options: serve(options, _policy(options)), text, "--policy")
-    where = sub.add_mutually_exclusive_group(required=True)
-    where.add_argument("--socket", metavar="PATH", help="listen on this Unix socket")
-    where.add_argument("--tcp", metavar="HOST:PORT", type=_host_and_port, help="needs --key")
-    sub.add_argument("--group", help="a group that may open the socket too")
-    sub.add_argument("--key", metavar="FILE", help="the key that the controller must have")
-    sub.add_argument("--state", metavar="FILE", help="keeps a hold across restarts")
-    sub.add_argument("--journal", metavar="DIR", help="record everything here")
-    sub.add_argument("--control", metavar="PATH", help="open a control socket")
-    sub.add_argument("--control-group", metavar="GROUP", help="a group that may open it too")
-
-    text = "verify and recompute a journal; with --policy, list what that would have changed"
-    sub = command("replay", _replay, text, "--policy", "--json")
-    sub.add_argument("journal", metavar="DIR", type=Path)
-
-    command("keygen", _keygen, "write a new key").add_argument("file", metavar="FILE")
-
-    flags = "--control", "--json"
-    command("status", _control(lambda _: control.Status()), "show counters and latency", *flags)
-    command("freeze", _control(lambda _: control.Freeze()), "keep the recent certificates", *flags)
-    run = _control(lambda options: control.Release(options.who, options.why, options.seconds))
-    sub = command("release", run, "end a hold, at slow speed for a time", *flags)
-    sub.add_argument("--who", required=True)
-    sub.add_argument("--why", required=True)
-    sub.add_argument("--seconds", required=True, type=float)
-    run = _control(lambda options: control.Region(options.box))
-    sub = command("region", run, "set the part of the picture whose signs govern", *flags)
-    sub.add_argument("box", metavar="EDGE", nargs=4, type=float, help="left top right bottom, 0..1")
+    parser = ArgumentParser(prog="railcert-monitor", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, (_, arguments, text) in COMMANDS.items():
+        command = commands.add_parser(name, help=text, description=text)
+        for flag, settings in arguments.items():
+            command.add_argument(flag, **settings)
     return parser

@@ -1,5 +1,6 @@
 """The control socket: one JSON line in, and one out (SRV-5)."""
 
+import json
 import socket
 from typing import Any
 
@@ -49,10 +50,10 @@ def answer(service: Service, peer: socket.socket) -> None:
         peer.sendall(msgspec.json.encode(reply) + b"\n")
 
 
-def ask(address: Address, request: Request) -> dict[str, Any]:
+def ask(address: Address, request: dict[str, Any]) -> dict[str, Any]:
     try:
         with connect(address, REPLY_S) as peer, peer.makefile("rb") as lines:
-            peer.sendall(msgspec.json.encode(request) + b"\n")
+            peer.sendall(json.dumps(request).encode() + b"\n")
             reply = msgspec.json.decode(lines.readline(), type=dict[str, Any])
     except (OSError, msgspec.DecodeError, UnicodeError) as error:
         raise ChannelError(f"no control socket answers at {address}: {error}") from None

@@ -1,7 +1,7 @@
 """Keeps a hold across a restart (SRV-4)."""
 
-import fcntl
 import os
+import shutil
 from pathlib import Path
 
 from monitor.shell.errors import ChannelError
@@ -20,7 +20,10 @@ class HoldFile:
             raise ChannelError(f"state file {path}: {error.strerror}") from None
         try:
             lock(self._descriptor)
-            self.held = not is_new and os.read(self._descriptor, 64) != LINES[False]
+            found = LINES[False] if is_new else os.read(self._descriptor, 64)
+            if found not in LINES.values():
+                shutil.copyfile(path, f"{path}.unreadable")  # it may be another file altogether
+            self.held = found != LINES[False]
             self.store(self.held)
             os.ftruncate(self._descriptor, len(LINES[False]))
             sync(path.parent)
@@ -38,6 +41,8 @@ class HoldFile:
 
 
 def lock(descriptor: int) -> None:
+    import fcntl  # here, so that `check` imports on Windows
+
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError as error:

@@ -1,5 +1,6 @@
 """`railcert-monitor serve`: directives on standard output, until a signal (SRV-3)."""
 
+import gc
 import os
 import signal
 import sys
@@ -22,17 +23,19 @@ from monitor.shell.sockets import Listener
 # How long a busy thread may keep the watchdog from the interpreter. Python's default is 5 ms.
 SWITCH_INTERVAL_S = 0.0005
 LAST_LINE_S = 1.0
-SIGNALS = signal.SIGTERM, signal.SIGINT, signal.SIGHUP
 
 
 def serve(options: Namespace, policy: Policy) -> int:
+    if (options.socket is None) == (options.tcp is None):
+        raise ChannelError("give either --socket or --tcp")
     if options.control_group is not None and options.control_group == options.group:
         raise ChannelError("--control-group must not be the controller's group")
     key = None if options.key is None else read_key(options.key)
     endings: SimpleQueue[OSError | None] = SimpleQueue()
-    for number in SIGNALS:
+    for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
         signal.signal(number, lambda *_: endings.put(None))
     sys.setswitchinterval(SWITCH_INTERVAL_S)
+    gc.freeze()  # a collection need not walk the libraries, which would delay the watchdog
     with ExitStack() as sockets:
         with Service(policy, state=options.state, journal=options.journal) as service:
             address = options.tcp or options.socket

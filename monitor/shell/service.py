@@ -152,8 +152,7 @@ class Service:
         with self._feeding:
             verdict = self._check(data)
             stored = self._journal.store(data, sha256) if self._journal else None
-            if self._journal and self._journal.failure:
-                self._warn(f"the journal has failed, and records no more: {self._journal.failure}")
+            if self._journal_failed():
                 self.count(Cause.JOURNAL_FAILED)
                 fault = Cause.JOURNAL_FAILED if self.policy.journal.stop_on_failure else fault
             event = self._event(data, verdict, fault, stamp_us or began_us)
@@ -179,6 +178,7 @@ class Service:
         self._directives.close()
         self._save_hold()
         self._undo.close()
+        self._journal_failed()
 
     def __enter__(self) -> Self:
         return self
@@ -203,6 +203,12 @@ class Service:
         fault = picture_fault if fault == Cause.CLEAR else fault
         time_us = stamp_us if age_us is None else now_us - age_us
         return frame_of(verdict, certificate.image, fault, time_us, self.policy)
+
+    def _journal_failed(self) -> bool:
+        failure = self._journal and self._journal.failure
+        if failure:
+            self._warn(f"the journal has failed, and records no more: {failure}")
+        return bool(failure)
 
     def _save_hold(self) -> None:
         """A release counts as a hold until it has run out: a restart would forget its limit."""

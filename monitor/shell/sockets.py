@@ -4,7 +4,6 @@ import os
 import shutil
 import socket
 import threading
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -13,7 +12,8 @@ from monitor.shell.errors import ChannelError
 
 # A Unix socket's path, or a TCP host and port.
 Address = str | os.PathLike[str] | tuple[str, int]
-RETRY_S = 0.05
+# Only on Linux does hanging up wake a thread that waits in `accept`.
+POLL_S = 0.1
 
 
 class Listener:
@@ -29,22 +29,25 @@ class Listener:
                 raise ChannelError(f"cannot listen on {address}: {error}") from None
             self._undo = undo.pop_all()
         self.address = self._socket.getsockname()
-        self._closing = False
+        self._socket.settimeout(POLL_S)
+        self._closing = threading.Event()
         self._thread = threading.Thread(target=self._accept, args=(accepted,), daemon=True)
         self._thread.start()
 
     def close(self) -> None:
-        self._closing = True
+        self._closing.set()
         hang_up(self._socket)
         self._thread.join()
         self._undo.close()
 
     def _accept(self, accepted: Callable[[socket.socket], None]) -> None:
-        while not self._closing:
+        while not self._closing.is_set():
             try:
                 accepted(self._socket.accept()[0])
+            except TimeoutError:
+                pass
             except OSError:  # closing, or out of descriptors for the moment
-                time.sleep(0 if self._closing else RETRY_S)
+                self._closing.wait(POLL_S)
 
 
 def hang_up(connection: socket.socket) -> None:
@@ -73,7 +76,7 @@ def _listen(address: Address, group: str | None, undo: ExitStack) -> socket.sock
     path = Path(address).absolute()
     if path.is_socket():
         try:
-            connect(address, RETRY_S).close()
+            connect(address, POLL_S).close()
         except ConnectionRefusedError:
             path.unlink()  # left by a process that died
     listener = undo.enter_context(socket.socket(socket.AF_UNIX))

@@ -1,5 +1,6 @@
 """`railcert-monitor`, called in this process."""
 
+import gc
 import json
 import os
 import runpy
@@ -50,6 +51,7 @@ def serve(run, monkeypatch, stack):
     """Runs `serve` until `act`, which gets the lines of its output, has returned."""
     handlers = {}
     monkeypatch.setattr(signal, "signal", handlers.__setitem__)
+    stack.callback(gc.unfreeze)
     stack.callback(sys.setswitchinterval, sys.getswitchinterval())
 
     def serve(line, act):
@@ -127,11 +129,12 @@ def test_check_reads_no_more_than_the_limit(run, tmp_path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("", "required: COMMAND"),
+        ("", "required: command"),
         ("check", "required: FILE"),
         ("check --policy bad x", "watchdog_s"),
         ("serve --policy bad --socket s", "watchdog_s"),
-        ("serve", "--socket --tcp is required"),
+        ("serve", ": give either --socket or --tcp\n"),
+        ("serve --socket s --tcp 127.0.0.1:0", "give either"),
         ("serve --tcp 127.0.0.1:0", "TCP needs a key"),
         ("serve --tcp 80", ": expected HOST:PORT\n"),
         ("serve --tcp 127.0.0.1:x", ": expected HOST:PORT\n"),
@@ -161,6 +164,15 @@ def test_what_cannot_run_says_why(run, serve, tmp_path, line, message):
     assert not (tmp_path / "s").exists()
 
 
+def test_help(run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    status, output, _ = run("--help")
+    assert (status, output.split()[1]) == (0, "railcert-monitor")
+    assert "Exit status" in output
+    assert "write a new key" in output
+    assert "write a new key" in run("keygen --help")[1]
+
+
 def test_the_module_is_the_command(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "argv", ["monitor", "keygen", str(tmp_path / "key")])
     with pytest.raises(SystemExit, match="0"):
@@ -176,8 +188,9 @@ def test_serve(serve, tmp_path):
     def act(_):
         with Client("s", key=KEY) as client:
             client.submit(SCENE.certificate([("Sh0", "Sh0", 0.1)]))
-        assert control.ask("c", control.Status())["held"]
+        assert control.ask("c", {"command": "status"})["held"]
         assert sys.getswitchinterval() <= 0.0005
+        assert gc.get_freeze_count()
 
     line = "serve --socket s --key key --policy policy --state state --journal j --control c"
     status, told = serve(line, act)
@@ -219,7 +232,7 @@ def test_a_bad_control_request_gets_an_error(operator, request_):
     with connect("c", PATIENCE_S) as peer:
         peer.sendall(request_)
         assert list(json.loads(peer.recv(9999))) == ["error"]
-    assert control.ask("c", control.Status())["held"] is False
+    assert control.ask("c", {"command": "status"})["held"] is False
 
 
 @pytest.mark.requirement("SRV-5")

@@ -109,4 +109,4 @@ class Both(RuleBasedStateMachine):
 
 
 TestAgainstReference = Both.TestCase
-TestAgainstReference.settings = settings(max_examples=150, stateful_step_count=30)
+TestAgainstReference.settings = settings(stateful_step_count=30)

@@ -67,7 +67,9 @@ def test_a_blocked_reader_holds_up_neither_the_service_nor_its_end(spawn, tmp_pa
     with Client(tmp_path / "s") as client:
         for _ in range(100):
             client.submit(SCENE.certificate())
-    wait_for(lambda: control.ask(tmp_path / "c", control.Status())["stops"] == {"disconnected": 1})
+    wait_for(
+        lambda: control.ask(tmp_path / "c", {"command": "status"})["stops"] == {"disconnected": 1}
+    )
     process.terminate()
     assert process.wait(PATIENCE_S) == 0
 

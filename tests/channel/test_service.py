@@ -157,6 +157,8 @@ def test_unreadable_state_counts_as_a_hold(start, tmp_path, content):
     (tmp_path / "state").write_bytes(content)
     assert brief(start().directive()) == "stop hold"
     assert (tmp_path / "state").read_bytes() == HELD
+    kept = [path.read_bytes() for path in tmp_path.glob("state.unreadable")]
+    assert kept == ([] if content == HELD else [content])
 
 
 @pytest.mark.requirement("SRV-4")
