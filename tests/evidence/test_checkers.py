@@ -1,0 +1,93 @@
+"""Faults are planted to show that each checker fires."""
+
+import ast
+import shutil
+
+import pytest
+
+from evidence import boundary, mcdc, mutants, trace
+from evidence.section import ROOT
+
+
+@pytest.fixture
+def copy(tmp_path):
+    for folder in ("monitor", "spec", "proofs", "tests/check", "tests/channel"):
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("*.pyc"))
+    return tmp_path
+
+
+def append(path, text):
+    with path.open("a") as file:
+        file.write(f"\n{text}\n")
+
+
+@pytest.mark.parametrize(
+    ("file", "line", "problem"),
+    [
+        ("shell/cli.py", "import controller.cli", "imports controller.cli"),
+        ("shell/cli.py", "from importlib import import_module", "imports importlib.import_module"),
+        ("shell/cli.py", "__import__('spec')", "uses __import__"),
+        ("measure/sign.py", "import time", "imports time"),
+        ("judge/sign.py", "open('x')", "uses open"),
+        ("decide/sign.py", "import numpy", "imports numpy"),
+        ("decide/sign.py", "from monitor import verdict", "imports monitor.verdict"),
+        ("decide/sign.py", "half = GRID / 2", "can make a float"),
+        ("decide/sign.py", "half = 0.5", "can make a float"),
+    ],
+)
+def test_the_boundary_check_fires(copy, file, line, problem):
+    append(copy / "monitor" / file, line)
+    (found,) = boundary.run(copy).problems
+    assert found.startswith(f"monitor/{file}:")
+    assert found.endswith(problem)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "problem"),
+    [
+        ("spec/hazards.md", "| H-99 | New |", "H-99 has no requirement"),
+        ("spec/requirements/gate.md", "## GAT-99 New", "GAT-99 names no hazard"),
+        ("spec/requirements/gate.md", "## GAT-99 New", "GAT-99 is implemented by no code"),
+        ("spec/requirements/gate.md", "## GAT-99 New", "GAT-99 has no test or proof"),
+        ("spec/requirements/gate.md", "## GAT-1 Again", "GAT-1: stated twice"),
+        ("monitor/new.py", "def f(): ...", "monitor/new.py: cites no requirement"),
+        ("monitor/verdict.py", "# GAT-6 to GAT-7", "monitor/verdict.py: cites unknown GAT-7"),
+        (
+            "tests/check/test_x.py",
+            "def test_x(): ...",
+            "tests/check/test_x.py::test_x: cites no requirement",
+        ),
+    ],
+)
+def test_the_trace_finds_orphans_at_either_end(copy, file, text, problem):
+    append(copy / file, text)
+    assert problem in trace.run(copy).problems
+
+
+def test_a_condition_counts_only_if_it_alone_changed_the_outcome():
+    tree = ast.parse("def f(a, b, c):\n    return a > 0 and not (b > 0 or c > 0)")
+    ((place, _),) = mcdc.decisions(tree, "example.py")
+    mcdc.Instrument(tree, "example.py").visit(tree)
+    scope = {"_mcdc": mcdc.record}
+    exec(compile(ast.fix_missing_locations(tree), "example.py", "exec"), scope)
+    assert [scope["f"](*values) for values in ((1, 0, 0), (0, 1, 1), (1, 1, 1))] == [
+        True,
+        False,
+        False,
+    ]
+    assert [mcdc.is_independent(mcdc._vectors[place], k) for k in range(3)] == [True, True, False]
+
+
+def test_survivors_fail_in_decide_and_elsewhere_unless_explained(monkeypatch, tmp_path):
+    (tmp_path / "a.toml").write_text(
+        '[[survivor]]\nfunction = "monitor.a"\nnew = "y"\nwhy = "same"'
+    )
+    monkeypatch.setattr(mutants, "EXPLANATIONS", tmp_path)
+    monkeypatch.setattr(
+        mutants, "describe", lambda name: {"function": name, "old": "x", "new": "y"}
+    )
+    killed = {f"monitor.{layer}.{n}": "killed" for layer in ("decide", "shell") for n in range(40)}
+    assert mutants.assess(killed | {"monitor.a": "survived"}).problems == []
+    assert len(mutants.assess(killed | {"monitor.b": "no tests"}).problems) == 1
+    assert len(mutants.assess(killed | {"monitor.decide.a": "survived"}).problems) == 2
+    assert len(mutants.assess({}).problems) == 2
