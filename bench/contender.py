@@ -34,12 +34,18 @@ def child(command: list[str]) -> Iterator[None]:
 def sink(address: str) -> None:
     """The far end of a bare transfer: reads each frame into one buffer and answers a byte."""
     buffer = memoryview(bytearray(64 << 20))
-    with socket.create_server(address, family=socket.AF_UNIX) as server:  # type: ignore[arg-type]
+    with socket.create_server(address, family=socket.AF_UNIX) as server:
         print(flush=True)
         peer = server.accept()[0]
         while length := int.from_bytes(peer.recv(4, socket.MSG_WAITALL)):
             peer.recv_into(buffer, length, socket.MSG_WAITALL)
             peer.sendall(b".")
+
+
+def transfer(peer: socket.socket, data: bytes) -> bytes:
+    peer.sendall(len(data).to_bytes(4))
+    peer.sendall(data)
+    return peer.recv(1)
 
 
 @contextmanager
@@ -53,7 +59,7 @@ def contender(name: str, policy: Path, files: dict[bytes, Path]) -> Iterator[Run
         script = f"from bench.contender import sink; sink({address!r})"
         with child([sys.executable, "-c", script]), socket.socket(socket.AF_UNIX) as peer:
             peer.connect(address)
-            yield lambda data: (peer.send(len(data).to_bytes(4)), peer.sendall(data), peer.recv(1))
+            yield partial(transfer, peer)
     elif name == "command":
         command = [*MONITOR, "check", "--policy", str(policy)]
         yield lambda data: subprocess.run([*command, files[data]], capture_output=True)

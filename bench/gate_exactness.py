@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from tqdm import tqdm
 
-from bench.report import Tables, main
+from bench.report import Row, Tables, main
 from bench.track_cases import CONDITIONS, judge, network_frames
 from monitor import Policy
 from monitor.judge.gate import score_maps
@@ -16,7 +16,7 @@ from spec.reference.numbers import exact
 
 def measure(quick: bool) -> Tables:
     frames = list(islice(chain(*map(network_frames, CONDITIONS)), 0, None, 25 if quick else 1))
-    rows = []
+    rows: list[Row] = []
     for table in (Gate(voting="pmv"), Gate(voting="mcv")):
         equal = 0
         for frame in tqdm(frames, table.voting, leave=False, disable=None):

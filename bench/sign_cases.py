@@ -1,5 +1,6 @@
 """Seeded sign claims, true and false, for tuning, tests and the accuracy report."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ def pictures(folder: str) -> dict[str, Pixels]:
 def sign_height(rng: np.random.Generator) -> int:
     """Mostly small, as a cab sees them; one in a hundred is large."""
     low, high = (160, 600) if rng.random() < 0.01 else (24, 160)
-    return round(low * (high / low) ** rng.random())
+    return round(math.exp(math.log(low) + math.log(high / low) * rng.random()))
 
 
 def on_frame(
@@ -50,7 +51,7 @@ def on_frame(
     """Only the sign's surroundings are cut from the frame, which keeps 100,000 cases quick."""
     height_px = height_px or sign_height(rng)
     side = round(1.5 * height_px * max(1, face.shape[1] / face.shape[0]))
-    frame = frames[rng.integers(len(frames))]
+    frame = frames[int(rng.integers(len(frames)))]
     cut = min(side, *frame.shape[:2])
     top, left = (rng.integers(extent - cut + 1) for extent in frame.shape[:2])
     image = np.asarray(cv2.resize(frame[top : top + cut, left : left + cut], (side, side)))
@@ -74,7 +75,7 @@ def false_angles(rng: np.random.Generator, frames: Sequence[Pixels]) -> Iterator
 
 def patches(rng: np.random.Generator, frames: Sequence[Pixels]) -> Iterator[Case]:
     while True:
-        frame = frames[rng.integers(len(frames))]
+        frame = frames[int(rng.integers(len(frames)))]
         height = min(sign_height(rng), len(frame) - 1)
         width = height * rng.uniform(0.8, 1.2)
         x = rng.uniform(width / 2, frame.shape[1] - width / 2)

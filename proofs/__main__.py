@@ -44,10 +44,13 @@ def main() -> int:
             wanted = {*arguments.names, *(f"proofs.{name}" for name in arguments.names)}
             entries = [entry for entry in entries if {entry.name, entry.module} & wanted]
             problems += [] if entries else ["no such theorem"]
-        steps = solver.witness, solver.prove, solver.refute
-        jobs = [[pool.apply_async(step, [entry]) for step in steps] for entry in entries]
+        start = pool.apply_async
+        jobs = [
+            (start(solver.witness, [e]), start(solver.prove, [e]), start(solver.refute, [e]))
+            for e in entries
+        ]
         for entry, job in zip(entries, jobs, strict=True):
-            (witnessed, functions), proof, refutation = (step.get() for step in job)
+            (witnessed, functions), proof, refutation = job[0].get(), job[1].get(), job[2].get()
             called |= functions
             failures = {
                 f"not proved: {proof.message}": proof.message != solver.CONFIRMED,

@@ -34,7 +34,9 @@ def draw_evidence(
     heights = [0.6, 5.6 if drawable else 0.8] + [2.2] * sign_rows
     with rc_context({"text.parse_math": False}):
         figure = Figure(figsize=(14, sum(heights)))
-        head, scene, *rows = figure.subfigures(len(heights), height_ratios=heights)
+        head, scene, *rows = figure.subfigures(
+            len(heights), squeeze=False, height_ratios=heights
+        ).flat
         title = f"{name}: {'accepted' if verdict.accepted else 'rejected'}"
         head.text(0.01, 0.4, title, size=17, weight="bold", color=_colour(verdict.accepted))
         if not verdict.signs and not verdict.track:

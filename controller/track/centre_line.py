@@ -23,7 +23,8 @@ def row_distances(truth: Pixels, camera: Camera) -> Floats:
     below_horizon = np.clip(by_width, below_horizon, below_horizon + camera.horizon_tolerance_px)
     visible = (spacing_px > 0) & (below_horizon > 0)
     distances = np.full(height, np.inf)
-    return np.divide(camera.focal_px * camera.height_m, below_horizon, distances, where=visible)
+    np.divide(camera.focal_px * camera.height_m, below_horizon, distances, where=visible)
+    return distances
 
 
 def centre_line_offsets(mask: Pixels, truth: Pixels, camera: Camera) -> tuple[Floats, Floats]:

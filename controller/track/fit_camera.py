@@ -57,7 +57,9 @@ def masked_rails(folder: Path) -> Iterator[Rails]:
         track = mask > 0.75 * mask.max()
         left = track.argmax(axis=1).astype(np.float64)
         size = track.shape[1], track.shape[0]
-        yield Rails(size, np.arange(len(track)) + 0.5, left, left + track.sum(axis=1))
+        yield Rails(
+            size, np.arange(0.5, len(track), dtype=np.float64), left, left + track.sum(axis=1)
+        )
 
 
 def fit_camera(
@@ -128,4 +130,4 @@ def _fit_frame(rails: Rails) -> list[float] | None:
     bow = np.polyfit(rows, spacing, 2)[0] * np.ptp(rows) ** 2 / 4 / spacing.max()
     centres = (rails.left + rails.right)[near] / (2 * width)
     column = np.polyval(np.polyfit(rows[-MIN_ROWS:], centres[-MIN_ROWS:], 1), 1)
-    return [-offset / growth, growth, column, bow]
+    return [-offset / growth, growth, float(column), bow]

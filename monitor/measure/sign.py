@@ -35,8 +35,8 @@ def sample_grid(crop: Pixels) -> MatLike:
 
 def find_halves(grid: MatLike) -> Sequence[MatLike]:
     """The window cuts up a bright background, which would otherwise enclose the housing."""
-    threshold = cv2.sumElems(grid[5:27, 5:27])[0] // (22 * 22)  # type: ignore[index]
-    bright = cv2.threshold(grid, threshold, 255, cv2.THRESH_BINARY)[1] & _WINDOW
+    threshold = cv2.sumElems(grid[5:27, 5:27])[0] // (22 * 22)
+    bright = cv2.bitwise_and(cv2.threshold(grid, threshold, 255, cv2.THRESH_BINARY)[1], _WINDOW)
     contours = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     return sorted(contours, key=cv2.contourArea)[-2:]
 
@@ -70,8 +70,8 @@ def measure_disc(crop: Pixels) -> Disc | None:
     reach = separation / 2 + 2.45
     pose = (2.3 * ux, reach * vx, x + dx / 2), (2.3 * uy, reach * vy, y + dy / 2)
     points = cv2.transform(_PROBES, np.rint(np.array(pose) * STEPS) / STEPS)
-    cells = cv2.remap(grid, points, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-    levels = cv2.reduce(cells, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel().tolist()
+    cells = cv2.remap(grid, points, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    levels = cv2.reduce(cells, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).view(np.int32).ravel().tolist()
     bar, face, housing = levels[:9], levels[9:17], levels[17:]
 
     # A point's (u, v) is (vy x - vx y, ux y - uy x) / spread, up to their common sign.

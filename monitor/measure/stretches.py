@@ -82,5 +82,7 @@ def _places(
     return places.reshape(-1, positions.shape[1], 2)
 
 
-def _sample(pixels: Pixels, places: MatLike) -> MatLike:
-    return cv2.remap(pixels, places, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+def _sample(pixels: Pixels, places: MatLike) -> Pixels:
+    return np.asarray(
+        cv2.remap(pixels, places, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    )

@@ -125,7 +125,7 @@ def figures(grid: Grid, width: int, height: int) -> Figures | None:
     pose = [(*axes[i], (centroids[0][i] + centroids[1][i]) / 2) for i in (0, 1)]
 
     def cell(u: float, v: float) -> int:
-        point = sixty_fourths(u), sixty_fourths(v), 1
+        point = sixty_fourths(u), sixty_fourths(v), Q(1)
         x, y = (
             round(sum(sixty_fourths(a) * b for a, b in zip(row, point, strict=True)))
             for row in pose
