@@ -1,6 +1,5 @@
 """Whole `railcert labels` commands on L4R_NLB: seconds and peak memory, start-up included."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -18,6 +17,13 @@ from bench.report import Row, Tables, main
 LABELS = [sys.executable, "-c", "from controller.entry import main; main()", "labels"]
 PLAIN = [sys.executable, "-m", "bench.labels_baseline"]
 FRAMES = 10_253
+# A small process of its own, because a child's peak memory starts from its parent's.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def make_dataset(seasons: Path, root: Path, count: int) -> Path:
@@ -32,15 +38,11 @@ def make_dataset(seasons: Path, root: Path, count: int) -> Path:
 
 
 def timed(name: str, frames: int, command: Sequence[object], limit_s: float | None = None) -> Row:
-    quiet = subprocess.DEVNULL
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=quiet, stderr=quiet, cwd=ROOT)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != (1 if name == "check" else 0):  # L4R_NLB breaks some of its rules
-        raise RuntimeError(f"{name} ended with status {process.returncode}")
-    return _row(name, frames, seconds, limit_s) | {"peak MiB": usage.ru_maxrss >> 10}
+    measured = [sys.executable, "-c", STOPWATCH, *map(str, command)]
+    status, seconds, peak_kib = map(float, subprocess.check_output(measured, cwd=ROOT).split())
+    if status != (1 if name == "check" else 0):  # L4R_NLB breaks some of its own rules
+        raise RuntimeError(f"{name} ended with status {status:.0f}")
+    return _row(name, frames, seconds, limit_s) | {"peak MiB": round(peak_kib / 1024)}
 
 
 def time_editor(root: Path) -> Row:

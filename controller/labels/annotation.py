@@ -118,7 +118,11 @@ class Annotation(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def unconfirmed_shapes(self) -> bool:
-        return any(not mark.startswith("tags/") for mark in self.extras.model_labelled)
+        """Also where there are only proposed tags: nobody has then said that there is no track."""
+        marks = self.extras.model_labelled
+        if any(not mark.startswith("tags/") for mark in marks):
+            return True
+        return bool(marks) and not self.has_confirmed
 
 
 _DECODER = msgspec.json.Decoder(Annotation)

@@ -95,7 +95,8 @@ def read_camera(path: Path) -> Camera:
         text = path.read_text("utf-8-sig")
         storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
     except (cv2.error, SystemError, UnicodeError) as error:
-        raise InputError(f"{path}: not an OpenCV YAML file, which starts with %YAML:1.0") from error
+        cause = str(error.__cause__ or error).rpartition("error: ")[2].strip()[-200:]
+        raise InputError(f"{path}: not an OpenCV YAML file (%YAML:1.0): {cause}") from error
 
     def numbers(key: str, *counts: int) -> Floats:
         try:

@@ -34,6 +34,7 @@ NOTES = frozenset(
 )
 CROSSING_PX = 3  # far rails are a few pixels apart, and may touch
 SPACING_TOLERANCE = 0.25
+LOWEST_ROW = 1.1  # of the picture's height: a stencil may overshoot the edge, but not by more
 
 
 class Finding(NamedTuple):
@@ -68,7 +69,9 @@ def check_frame(frame: Frame) -> Iterator[tuple[str, Finding]]:
         size = frame.size()
         camera = frame.geometry(size)
         if frame.dataset.camera and frame.dataset.camera.size != size:
-            findings.append(Finding("camera-size", f"the picture is {size}, unlike camera.yaml"))
+            findings.append(
+                Finding("camera-size", f"the picture is {size[0]}x{size[1]}, unlike the camera")
+            )
     except InputError as error:
         if size is None and frame.image:  # a missing or damaged camera is reported once
             yield unreadable(error)
@@ -87,12 +90,25 @@ def check_annotation(
     annotation: Annotation, size: Size | None, camera: Camera | None
 ) -> Iterator[Finding]:
     yield from unusable_parts(annotation, size)
+    if size and (finding := wrong_size(annotation, size)):
+        yield finding
     yield from _tags(annotation)
     yield from _references(annotation)
     for key, track in annotation.tracks.items():
         for side, rail in (("left", track.left), ("right", track.right)):
             yield from _points(f"track {key}, {side} rail", rail, size)
         yield from _geometry(f"track {key}", track, annotation.ego, camera)
+
+
+def wrong_size(annotation: Annotation, size: Size) -> Finding | None:
+    """Notices a picture that was scaled down after it was labelled."""
+    ego = annotation.ego
+    rows = (
+        [p.y for rail in (ego.left, ego.right) for p in rail.points if p.plausible] if ego else []
+    )
+    if max(rows, default=0) <= LOWEST_ROW * size[1]:
+        return None
+    return Finding("wrong-size", f"labelled on a larger picture than {size[0]}x{size[1]}")
 
 
 def unusable_parts(annotation: Annotation, size: Size | None) -> Iterator[Finding]:

@@ -48,7 +48,7 @@ def columns_at(line: Floats, rows: Floats) -> Floats:
     return np.interp(rows, rising[::-1], line[::-1, 0], left=np.nan, right=np.nan)
 
 
-def fit_knots(polyline: Floats, tolerance_px: float, limit: int = 200) -> Floats:
+def fit_knots(polyline: Floats, tolerance_px: float, limit: int = 64) -> Floats:
     """Few points whose spline stays within the tolerance of a polyline."""
     along = np.append(0, np.linalg.norm(np.diff(polyline, axis=0), axis=1).cumsum())
     stations = np.union1d(along, np.linspace(0, along[-1], 400))

@@ -292,7 +292,7 @@ def test_proposals_stay_marked_until_confirmed_and_the_hardest_come_first(tmp_pa
     with serving(root, assistant_seeing(mask)) as address:
         tab = open_tab(address)
         tab.press("p")
-        tab.shows("#banner", "1 model-labelled")
+        tab.shows("#banner", "label is model-labelled")
         tab.saved()
         assert frame(root, "easy").read().extras.model_labelled == ("tracks/0",)
         tab.press("Enter")

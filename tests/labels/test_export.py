@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import raillabel
 
+from controller.images import write_image
 from controller.labels.rails import distances, rail_lines
 from tests.labels.helpers import (
     SIZE,
@@ -131,6 +132,14 @@ def test_pictures_are_copied_and_give_the_size_without_a_camera(out, tmp_path):
     assert (out / "images/a.png").read_bytes() == (root / "images/a.png").read_bytes()
 
 
+def test_a_picture_scaled_down_after_labelling_gives_no_wrong_mask(root, out):
+    write_image(root / "images/a.png", np.zeros((288, 512), np.uint8))
+    result = report("export", root, "-o", out, status=1)
+    assert "a.json: labelled on a larger picture than 512x288" in result["problems"][0]
+    assert [path.name for path in out.glob("masks/*")] == ["b.png"]
+    assert "[wrong-size]" in run("check", root, status=1).output
+
+
 def test_different_cameras_do_not_make_one_data_set(root, out, tmp_path):
     other = make_dataset(tmp_path / "yard", {"c": document()}, images="c", camera=False)
     result = run("export", root, other, "-o", out, "-f", "labels4rails", status=2)
@@ -151,3 +160,11 @@ def test_unconfirmed_shapes_are_left_out_unless_asked_for_and_stay_marked(out, t
     run("export", root, "-o", out, "-f", "openlabel", "--unconfirmed")
     run("import", "openlabel", out / "openlabel.json", out / "back")
     assert list(frame(out / "back").read().extras.model_labelled) == marks
+
+
+def test_a_frame_where_the_networks_found_nothing_gives_no_empty_mask(out, tmp_path):
+    marks = ["tags/light/dark"]
+    untouched = document(proposed=marks) | {"tracks": {}, "tag groups": {"light": ["dark"]}}
+    labelled = document(proposed=marks, light=["dark"])
+    run("export", make_dataset(tmp_path / "line", {"a": untouched, "b": labelled}), "-o", out)
+    assert [path.name for path in out.glob("masks/*")] == ["b.png"]

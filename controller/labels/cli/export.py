@@ -7,8 +7,8 @@ import click
 
 from controller.errors import InputError
 from controller.labels import export as folder
-from controller.labels.annotation import Size
-from controller.labels.check import unusable_parts
+from controller.labels.annotation import Annotation, Size
+from controller.labels.check import unusable_parts, wrong_size
 from controller.labels.cli.options import FILTER_HELP, datasets_argument, where_option
 from controller.labels.cli.report import Problems, progress, say
 from controller.labels.dataset import DataSet, Frame
@@ -98,14 +98,25 @@ def _choose(
             withheld += 1
             continue
         try:
-            size = frame.size()
+            size = _usable_size(frame, annotation)
         except InputError as error:
             problems.damaged(error)
             continue
+        if frame.dataset.camera and frame.dataset.camera.size != size:
+            problems.odd(frame.image, "not of the camera's size; its own size is used")
         for finding in unusable_parts(annotation, size):
             problems.odd(frame.path, finding.cause)
         chosen.append((frame, size))
     return folder.name_items(chosen), withheld
+
+
+def _usable_size(frame: Frame, annotation: Annotation) -> Size:
+    size = frame.size()
+    if finding := wrong_size(annotation, size):
+        raise InputError(f"{frame.path}: {finding.cause}")
+    if frame.name.encode(errors="replace").decode() != frame.name:
+        raise InputError(f"{frame.path}: its name is not UTF-8")
+    return size
 
 
 def _write(name: str, items: list[Item], out: Path, greys: Greys, boxes: str) -> None:

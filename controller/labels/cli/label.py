@@ -49,7 +49,8 @@ def annotate(
     say(f"{len(session.frames):,} frames. Ctrl+C stops the editor, which is at {address}")
     if browser:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    server.serve_forever()
+    server.serve_forever()  # until Ctrl+C
+    session.close()
 
 
 @click.command()

@@ -42,7 +42,7 @@ class Problems:
     def exit(self) -> None:
         """With status 1 if a file had to be skipped, since the result is then incomplete."""
         if skipped := self._counts["Skipped"]:
-            click.echo(f"{skipped} could not be read and were left out.", err=True)
+            click.echo(f"{skipped:,} file(s) left out, for the reasons above.", err=True)
             sys.exit(1)
 
     def _add(self, kind: str, line: str) -> None:

@@ -37,10 +37,11 @@ class Session:
         if not self.frames:
             raise InputError(f"{datasets[0].root / 'images'}: no pictures to label")
         self._datasets, self._assistant, self._follow_links = datasets, assistant, follow_links
-        self._cameras = [dataset.camera for dataset in datasets]  # a damaged one stops us here
+        _ = [dataset.camera for dataset in datasets]  # a damaged one stops the command here
         self._created: set[Frame] = set()
         self._doubts: dict[Frame, Doubt] = {}
         self._ranking: threading.Thread | None = None
+        self._closed = False
 
     def overview(self) -> Document:
         states: dict[tuple[Path, str], str] = {}
@@ -122,10 +123,17 @@ class Session:
         order = sorted((judged[f], n) for n, f in enumerate(self.frames) if f in judged)
         return {"done": done, "order": [(number, str(doubt)) for doubt, number in order]}
 
+    def close(self) -> None:
+        self._closed = True
+        if self._ranking:
+            self._ranking.join()
+
     def _rank(self) -> None:
         inside = (frame for frame in self.frames if not self._outside(frame))
         for frame, doubt in doubts(inside, self._assistant, lambda _: None):
             self._doubts[frame] = doubt
+            if self._closed:
+                return
 
     def _frame(self, number: int) -> Frame:
         if number >= len(self.frames):

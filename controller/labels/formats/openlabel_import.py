@@ -20,6 +20,7 @@ from controller.errors import InputError
 from controller.images import IMAGE_SUFFIXES
 from controller.labels.annotation import (
     MAX_COORDINATE,
+    MAX_RAIL_POINTS,
     SIGN_LABELS,
     Document,
     Position,
@@ -142,6 +143,8 @@ def _track(shapes: list[Shape], width: int) -> Track:
     rails = []
     for side in ("leftRail", "rightRail"):
         pieces = [_points(shape) for shape in shapes if shape.attributes["railSide"] == side]
+        if sum(map(len, pieces)) > MAX_RAIL_POINTS:
+            raise ValueError(f"a rail has more than {MAX_RAIL_POINTS} points")
         # A rail comes in pieces where something hides it. Labels4Rails marks it across the gap.
         pieces = [piece if piece[0, 1] >= piece[-1, 1] else piece[::-1] for piece in pieces]
         pieces.sort(key=lambda piece: -piece[0, 1])

@@ -8,7 +8,10 @@ export const rounded = ({ x, y }) => ({ x: Math.round(x), y: Math.round(y) });
 export const plausible = ({ x, y }) => Math.max(Math.abs(x), Math.abs(y)) <= MAX_COORDINATE;
 
 const mix = (...terms) =>
-  terms.reduce((sum, [weight, { x, y }]) => ({ x: sum.x + weight * x, y: sum.y + weight * y }), { x: 0, y: 0 });
+  terms.reduce((sum, [weight, { x, y }]) => ({ x: sum.x + weight * x, y: sum.y + weight * y }), {
+    x: 0,
+    y: 0,
+  });
 
 // The same curve as rails.py draws; a test holds the two together.
 export function spline(labelled) {
@@ -51,7 +54,8 @@ export const crossings = (line, y) =>
   });
 
 export const encloses = (polygon, { x, y }) =>
-  crossings([...polygon, ...polygon.slice(0, 1)], y).filter((column) => column > x).length % 2 === 1;
+  crossings([...polygon, ...polygon.slice(0, 1)], y).filter((column) => column > x).length % 2 ===
+  1;
 
 // Looks a point up in a square grid of [x, y] values that spans the picture.
 export function interpolate(grid, [width, height], point) {

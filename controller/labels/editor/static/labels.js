@@ -15,7 +15,8 @@ const extras = (doc) => (doc.railcert ??= { version: 1 });
 const markProposed = (doc, mark) => (extras(doc).model_labelled ??= []).push(mark);
 
 export function confirm(doc, ...marks) {
-  if (proposals(doc).length) doc.railcert.model_labelled = proposals(doc).filter((m) => !marks.includes(m));
+  if (proposals(doc).length)
+    doc.railcert.model_labelled = proposals(doc).filter((m) => !marks.includes(m));
 }
 
 export function add(doc, shelf, item) {
@@ -26,7 +27,11 @@ export function add(doc, shelf, item) {
 }
 
 export const addTrack = (doc, position) =>
-  add(doc, "tracks", { "left rail": { points: [] }, "relative position": position, "right rail": { points: [] } });
+  add(doc, "tracks", {
+    "left rail": { points: [] },
+    "relative position": position,
+    "right rail": { points: [] },
+  });
 
 export function remove(doc, { shelf, key }) {
   delete items(doc, shelf)[key];
@@ -56,7 +61,8 @@ function setTag(doc, group, tag, wanted) {
 
 // A click sets a tag, confirms a proposed one, or clears it.
 export function clickTag(doc, group, tag, exclusive) {
-  const wanted = !tagsOf(doc).get(group)?.includes(tag) || proposals(doc).includes(`tags/${group}/${tag}`);
+  const wanted =
+    !tagsOf(doc).get(group)?.includes(tag) || proposals(doc).includes(`tags/${group}/${tag}`);
   const rivals = exclusive.find(([name, tags]) => name === group && tags.includes(tag))?.[1] ?? [];
   if (wanted) rivals.forEach((rival) => setTag(doc, group, rival, false));
   setTag(doc, group, tag, wanted);
@@ -68,7 +74,8 @@ export function carryTags(doc, from) {
     if (tagsOf(doc).get(group)?.length) continue;
     for (const tag of tags) {
       setTag(doc, group, tag, true);
-      if (proposals(from).includes(`tags/${group}/${tag}`)) markProposed(doc, `tags/${group}/${tag}`);
+      if (proposals(from).includes(`tags/${group}/${tag}`))
+        markProposed(doc, `tags/${group}/${tag}`);
     }
   }
 }

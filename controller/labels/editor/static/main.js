@@ -3,7 +3,7 @@
 import { ask } from "./api.js";
 import { COMMANDS, commandFor } from "./commands.js";
 import { byId, element, fill, toast } from "./dom.js";
-import { drawFrames, relist, show } from "./frames.js";
+import { drawFrames, relist, show } from "./frame-list.js";
 import { items, proposals } from "./labels.js";
 import { drawPanels } from "./panels.js";
 import { changed, onChange, state } from "./state.js";
@@ -31,7 +31,11 @@ onChange(() => {
   if (!frame) return;
   if (chosen && !items(frame.doc, chosen.shelf)[chosen.key]) state.chosen = null;
   if (!frame.damage) {
-    overview.states[frame.number] = !frame.revision ? "new" : proposals(frame.doc).length ? "proposed" : "labelled";
+    overview.states[frame.number] = !frame.revision
+      ? "new"
+      : proposals(frame.doc).length
+        ? "proposed"
+        : "labelled";
   }
   drawPanels();
   drawFrames();
@@ -49,7 +53,9 @@ addEventListener("mousedown", (event) => {
   document.activeElement.blur();
 });
 addEventListener("keydown", (event) => {
-  const taken = event.target.closest("input[type=search], select, dialog") || (event.key === "Enter" && event.target.closest("button"));
+  const taken =
+    event.target.closest("input[type=search], select, dialog") ||
+    (event.key === "Enter" && event.target.closest("button"));
   const name = !taken && commandFor(event);
   if (!name) return;
   event.preventDefault();
@@ -64,7 +70,12 @@ for (const node of document.querySelectorAll("[data-command]")) {
   if (keys[0].length === 1) node.append(element("kbd", {}, keys[0]));
 }
 const helpLine = (keys, help) =>
-  element("div", {}, element("dt", {}, ...keys.flatMap((key) => [element("kbd", {}, KEY_NAMES[key] ?? key), " "])), element("dd", {}, help));
+  element(
+    "div",
+    {},
+    element("dt", {}, ...keys.flatMap((key) => [element("kbd", {}, KEY_NAMES[key] ?? key), " "])),
+    element("dd", {}, help),
+  );
 fill(
   "shortcuts",
   ...Object.values(COMMANDS).map(({ keys, help }) => helpLine(keys, help)),
@@ -76,5 +87,8 @@ document.title = `${state.overview.title} · railcert labels`;
 byId("title").textContent = state.overview.title;
 await relist();
 const named = Number(location.hash.slice(1)) - 1;
-const firstToDo = Math.max(state.overview.states.findIndex((each) => each !== "labelled"), 0);
+const firstToDo = Math.max(
+  state.overview.states.findIndex((each) => each !== "labelled"),
+  0,
+);
 await show(named in state.overview.names ? named : firstToDo);

@@ -29,7 +29,8 @@ function* boxes() {
 
 function* rails() {
   for (const [key, item] of Object.entries(state.frame.doc.tracks)) {
-    for (const side of labels.SIDES) yield { shelf: "tracks", key, item, side, points: labels.railPoints(item, side) };
+    for (const side of labels.SIDES)
+      yield { shelf: "tracks", key, item, side, points: labels.railPoints(item, side) };
   }
 }
 
@@ -37,21 +38,32 @@ function* rails() {
 function handleAt(place) {
   const handles = [
     ...[...rails()].flatMap((rail) => rail.points.map((point) => ({ ...rail, point }))),
-    ...[...boxes()].flatMap((box) => corners(box.item.marks).map((point, corner) => ({ ...box, point, corner }))),
+    ...[...boxes()].flatMap((box) =>
+      corners(box.item.marks).map((point, corner) => ({ ...box, point, corner })),
+    ),
   ].filter(({ point }) => near(distance(point, place)));
   handles.sort((a, b) => distance(a.point, place) - distance(b.point, place));
-  return handles.find(({ shelf, key }) => isChosen(shelf, key)) ?? (state.tool === "select" ? handles[0] : undefined);
+  return (
+    handles.find(({ shelf, key }) => isChosen(shelf, key)) ??
+    (state.tool === "select" ? handles[0] : undefined)
+  );
 }
 
 function objectAt(place) {
-  const area = ({ item: { marks: [a, b] } }) => Math.abs((a.x - b.x) * (a.y - b.y));
+  const area = ({
+    item: {
+      marks: [a, b],
+    },
+  }) => Math.abs((a.x - b.x) * (a.y - b.y));
   const bed = ({ item }) => {
     const [left, right] = labels.SIDES.map((side) => spline(labels.railPoints(item, side)));
     return [...left, ...right.reverse()];
   };
   return (
     [...rails()].find(({ points }) => near(2 * distanceToLine(place, spline(points)))) ??
-    [...boxes()].sort((a, b) => area(a) - area(b)).find(({ item }) => encloses(corners(item.marks), place)) ??
+    [...boxes()]
+      .sort((a, b) => area(a) - area(b))
+      .find(({ item }) => encloses(corners(item.marks), place)) ??
     [...rails()].find((rail) => encloses(bed(rail), place))
   );
 }
@@ -65,7 +77,9 @@ function startDrag({ place, button }) {
   const handle = handleAt(place);
   if (handle) {
     choose(handle);
-    return handle.points ? movePoint(handle) : moveCorner(handle.item, corners(handle.item.marks)[(handle.corner + 2) % 4]);
+    return handle.points
+      ? movePoint(handle)
+      : moveCorner(handle.item, corners(handle.item.marks)[(handle.corner + 2) % 4]);
   }
   if (state.tool === "switch" || state.tool === "sign") {
     const [shelf, item] =
@@ -84,14 +98,19 @@ function startDrag({ place, button }) {
   return movePoint({ ...found, point });
 }
 
-const movePoint = ({ points, point }) => (place) => {
-  Object.assign(point, rounded(clamped(place)));
-  labels.sortRail(points);
-};
+const movePoint =
+  ({ points, point }) =>
+  (place) => {
+    Object.assign(point, rounded(clamped(place)));
+    labels.sortRail(points);
+  };
 
 const moveCorner = (item, fixed) => (place) => {
   const moved = rounded(clamped(place));
-  item.marks = [Math.min, Math.max].map((pick) => ({ x: pick(fixed.x, moved.x), y: pick(fixed.y, moved.y) }));
+  item.marks = [Math.min, Math.max].map((pick) => ({
+    x: pick(fixed.x, moved.x),
+    y: pick(fixed.y, moved.y),
+  }));
 };
 
 function moveBox(item, from) {
@@ -104,16 +123,21 @@ function moveBox(item, from) {
 
 function click({ place, button }) {
   if (button === 2) deletePoint(place);
-  else if (button === 0 && drawingTrack()) state.frame.edit((doc) => extendTrack(doc, clamped(place)));
+  else if (button === 0 && drawingTrack())
+    state.frame.edit((doc) => extendTrack(doc, clamped(place)));
   else if (button === 0) choose(handleAt(place) ?? objectAt(place));
 }
 
 function extendTrack(doc, place) {
   if (!chosenTrack()) {
-    choose({ shelf: "tracks", key: (state.tool === "ego" && labels.egoKey(doc)) || labels.addTrack(doc, state.tool) });
+    choose({
+      shelf: "tracks",
+      key: (state.tool === "ego" && labels.egoKey(doc)) || labels.addTrack(doc, state.tool),
+    });
   }
   const track = chosenTrack();
-  for (const [side, point] of Object.entries(pointsFor(place, track))) labels.addPoint(track, side, point);
+  for (const [side, point] of Object.entries(pointsFor(place, track)))
+    labels.addPoint(track, side, point);
 }
 
 export function deletePoint(place) {
@@ -121,15 +145,18 @@ export function deletePoint(place) {
   if (!handle?.points) return false;
   state.frame.edit((doc) => {
     handle.points.splice(handle.points.indexOf(handle.point), 1);
-    if (labels.SIDES.every((side) => !labels.railPoints(handle.item, side).length)) labels.remove(doc, handle);
+    if (labels.SIDES.every((side) => !labels.railPoints(handle.item, side).length))
+      labels.remove(doc, handle);
   });
   return true;
 }
 
 function endDrag() {
   const { frame, chosen } = state;
+  if (!chosen) return; // another frame has opened meanwhile
   const [a, b] = labels.items(frame.doc, chosen.shelf)[chosen.key].marks ?? [];
-  if (a && Math.min(Math.abs(a.x - b.x), Math.abs(a.y - b.y)) < LEAST_BOX) frame.doc = JSON.parse(frame.committed);
+  if (a && Math.min(Math.abs(a.x - b.x), Math.abs(a.y - b.y)) < LEAST_BOX)
+    frame.doc = JSON.parse(frame.committed);
   frame.commit();
 }
 

@@ -14,13 +14,23 @@ const MARGIN = 16;
 const LOUPE = { scale: 2, width: 260, height: 170, top: 56 };
 
 // A label's whole coordinates are the middles of pixels.
-export const toScreen = ({ x, y }) => ({ x: (x + 0.5) * view.scale + view.x, y: (y + 0.5) * view.scale + view.y });
-export const toPicture = ({ x, y }) => ({ x: (x - view.x) / view.scale - 0.5, y: (y - view.y) / view.scale - 0.5 });
-export const chosenTrack = () => state.chosen?.shelf === "tracks" && state.frame.doc.tracks[state.chosen.key];
+export const toScreen = ({ x, y }) => ({
+  x: (x + 0.5) * view.scale + view.x,
+  y: (y + 0.5) * view.scale + view.y,
+});
+export const toPicture = ({ x, y }) => ({
+  x: (x - view.x) / view.scale - 0.5,
+  y: (y - view.y) / view.scale - 0.5,
+});
+export const chosenTrack = () =>
+  state.chosen?.shelf === "tracks" && state.frame.doc.tracks[state.chosen.key];
 
 export function zoom(factor, around = { x: canvas.clientWidth / 2, y: canvas.clientHeight / 2 }) {
   const scale = Math.min(Math.max(view.scale * factor, 0.05), 40);
-  pan((view.x - around.x) * (scale / view.scale - 1), (view.y - around.y) * (scale / view.scale - 1));
+  pan(
+    (view.x - around.x) * (scale / view.scale - 1),
+    (view.y - around.y) * (scale / view.scale - 1),
+  );
   view.scale = scale;
 }
 
@@ -30,7 +40,10 @@ export function pan(x, y) {
 }
 
 function fit([width, height]) {
-  view.scale = Math.min((canvas.clientWidth - 2 * MARGIN) / width, (canvas.clientHeight - 2 * MARGIN) / height);
+  view.scale = Math.min(
+    (canvas.clientWidth - 2 * MARGIN) / width,
+    (canvas.clientHeight - 2 * MARGIN) / height,
+  );
   view.x = (canvas.clientWidth - width * view.scale) / 2;
   view.y = (canvas.clientHeight - height * view.scale) / 2;
 }
@@ -52,7 +65,8 @@ function draw() {
   pen.scale(devicePixelRatio, devicePixelRatio);
   Object.assign(pen, { font: "600 12px system-ui, sans-serif", lineJoin: "round" });
   drawScene(frame);
-  if (state.cursor && (state.dragging || drawingTrack()) && view.scale < LOUPE.scale) drawLoupe(frame);
+  if (state.cursor && (state.dragging || drawingTrack()) && view.scale < LOUPE.scale)
+    drawLoupe(frame);
 }
 
 function drawScene(frame) {
@@ -83,7 +97,11 @@ function drawLoupe(frame) {
   pen.stroke(pane);
   pen.fill(pane);
   pen.clip(pane);
-  Object.assign(view, { scale, x: x + width / 2 - state.cursor.x * scale, y: y + height / 2 - state.cursor.y * scale });
+  Object.assign(view, {
+    scale,
+    x: x + width / 2 - state.cursor.x * scale,
+    y: y + height / 2 - state.cursor.y * scale,
+  });
   drawScene(frame);
   Object.assign(view, whole);
   pen.restore();
@@ -110,8 +128,18 @@ function drawLabels(doc, verdicts) {
     drawBox(marks, `${kind}, ${direction}`, colour("switches"), proposed("switches", key), chosen);
   }
   for (const [key, { marks, label }] of Object.entries(items(doc, "signs"))) {
-    const [word, name] = !verdicts[key] ? ["", "signs"] : verdicts[key].accepted ? ["accepted", "good"] : ["rejected", "bad"];
-    drawBox(marks, `${label} ${word}`, colour(name), proposed("signs", key), isChosen("signs", key));
+    const [word, name] = !verdicts[key]
+      ? ["", "signs"]
+      : verdicts[key].accepted
+        ? ["accepted", "good"]
+        : ["rejected", "bad"];
+    drawBox(
+      marks,
+      `${label} ${word}`,
+      colour(name),
+      proposed("signs", key),
+      isChosen("signs", key),
+    );
   }
 }
 
@@ -123,7 +151,10 @@ function trace(points) {
 // The dark edge keeps a line visible on snow.
 function stroke(style, width, dashed) {
   pen.setLineDash(dashed ? [7, 5] : []);
-  for (const [strokeStyle, lineWidth] of [["#0007", width + 1.5], [style, width]]) {
+  for (const [strokeStyle, lineWidth] of [
+    ["#0007", width + 1.5],
+    [style, width],
+  ]) {
     Object.assign(pen, { strokeStyle, lineWidth }).stroke();
   }
 }
@@ -157,7 +188,10 @@ function drawBox(marks, text, style, proposed, chosen) {
   if (marks?.length !== 2 || !marks.every(plausible)) return;
   trace([...corners(marks), marks[0]]);
   stroke(style, 1.5, proposed);
-  const { x, y } = toScreen({ x: Math.min(marks[0].x, marks[1].x), y: Math.min(marks[0].y, marks[1].y) });
+  const { x, y } = toScreen({
+    x: Math.min(marks[0].x, marks[1].x),
+    y: Math.min(marks[0].y, marks[1].y),
+  });
   // A caption wider than its box would hide the neighbouring switches.
   const width = pen.measureText(text).width + 8;
   if (chosen || Math.abs(marks[0].x - marks[1].x) * view.scale > width / 2) {
@@ -182,7 +216,16 @@ function drawStencil() {
 
 function drawCrosshair([width, height]) {
   const { x, y } = state.cursor;
-  for (const line of [[{ x, y: 0 }, { x, y: height }], [{ x: 0, y }, { x: width, y }]]) {
+  for (const line of [
+    [
+      { x, y: 0 },
+      { x, y: height },
+    ],
+    [
+      { x: 0, y },
+      { x: width, y },
+    ],
+  ]) {
     trace(line);
     stroke("#fff8", 0.5, true);
   }

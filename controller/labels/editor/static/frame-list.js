@@ -2,7 +2,7 @@
 
 import { ask } from "./api.js";
 import { button, byId, element, fill, toast } from "./dom.js";
-import { OpenFrame } from "./frame.js";
+import { OpenFrame } from "./open-frame.js";
 import { changed, state } from "./state.js";
 import { view } from "./view.js";
 
@@ -46,12 +46,15 @@ export async function step(by) {
 
 function scrollToFrame() {
   const [list, top] = [byId("frames"), listed.indexOf(state.frame?.number) * ROW];
-  if (top < list.scrollTop || top + ROW > list.scrollTop + list.clientHeight) list.scrollTop = top - list.clientHeight / 2;
+  if (top < list.scrollTop || top + ROW > list.scrollTop + list.clientHeight)
+    list.scrollTop = top - list.clientHeight / 2;
 }
 
 async function filtered(text) {
   const numbers = [...state.overview.names.keys()];
-  const named = numbers.filter((n) => state.overview.names[n].toLowerCase().includes(text.toLowerCase()));
+  const named = numbers.filter((n) =>
+    state.overview.names[n].toLowerCase().includes(text.toLowerCase()),
+  );
   if (!text) return numbers;
   // A word can be both a tag and part of a name; the tag is meant.
   return ask("GET", `matching?${new URLSearchParams({ where: text })}`).catch((error) => {
@@ -66,12 +69,14 @@ export async function relist() {
   try {
     const numbers = await filtered(byId("filter").value.trim());
     const allowed = new Set(numbers);
-    for (let done = false; !done; ) {
+    for (let done = false; !done;) {
       const ranking = order === "doubt" ? await ask("POST", "doubt") : { done: true, order: [] };
       if (mine !== listing) return;
       ({ done } = ranking);
       doubts = new Map(ranking.order);
-      remark = done ? "" : `The monitor has judged ${doubts.size.toLocaleString("en")} frames so far…`;
+      remark = done
+        ? ""
+        : `The monitor has judged ${doubts.size.toLocaleString("en")} frames so far…`;
       listed =
         order === "doubt"
           ? [...doubts.keys()].filter((n) => allowed.has(n))
@@ -89,7 +94,8 @@ export function drawFrames() {
   const { names, states } = state.overview;
   const [list, count] = [byId("frames"), (numbers) => numbers.length.toLocaleString("en")];
   const done = listed.filter((n) => states[n] === "labelled");
-  byId("count").textContent = remark || `${count(listed)} frame${listed.length === 1 ? "" : "s"}, ${count(done)} labelled`;
+  byId("count").textContent =
+    remark || `${count(listed)} frame${listed.length === 1 ? "" : "s"}, ${count(done)} labelled`;
   byId("rows").style.height = `${listed.length * ROW}px`;
   const first = Math.floor(list.scrollTop / ROW);
   const rows = listed.slice(first, first + list.clientHeight / ROW + 2).map((number, index) => {
@@ -99,7 +105,10 @@ export function drawFrames() {
       value: number,
     });
     row.append(element("span", {}, names[number]));
-    if (doubts.has(number)) row.append(element("small", {}, doubts.get(number).split(/[:,]/)[0].replace("confidence", "")));
+    if (doubts.has(number))
+      row.append(
+        element("small", {}, doubts.get(number).split(/[:,]/)[0].replace("confidence", "")),
+      );
     row.style.top = `${(first + index) * ROW}px`;
     return row;
   });

@@ -8,9 +8,18 @@ const histories = new Map(); // by frame number, so that undo still works after 
 
 export class OpenFrame {
   static async open(number) {
-    const opened = await ask("GET", `frames/${number}`).catch((error) => ({ damage: error.message, size: [1920, 1080] }));
-    const picture = opened.has_image && Object.assign(new Image(), { src: `frames/${number}/picture` });
-    const shown = picture && (await picture.decode().then(() => true, () => false));
+    const opened = await ask("GET", `frames/${number}`).catch((error) => ({
+      damage: error.message,
+      size: [1920, 1080],
+    }));
+    const picture =
+      opened.has_image && Object.assign(new Image(), { src: `frames/${number}/picture` });
+    const shown =
+      picture &&
+      (await picture.decode().then(
+        () => true,
+        () => false,
+      ));
     if (opened.has_image && !shown) opened.damage ??= "This frame's picture cannot be read";
     return new OpenFrame(number, opened, shown ? picture : null);
   }
@@ -20,12 +29,17 @@ export class OpenFrame {
   #saving = null;
   #reviewing = false;
 
-  constructor(number, { document: doc = { tracks: {} }, revision, size, stencil, previous, damage }, picture) {
+  constructor(
+    number,
+    { document: doc = { tracks: {} }, revision, size, stencil, previous, damage },
+    picture,
+  ) {
     Object.assign(this, { number, doc, revision, size, stencil, damage, picture });
     this.previous = String(previous?.size) === String(size) ? previous : null;
     this.committed = this.saved = JSON.stringify(doc);
     const earlier = histories.get(number);
-    this.history = earlier?.revision === revision && earlier ? earlier : { past: [], future: [], revision };
+    this.history =
+      earlier?.revision === revision && earlier ? earlier : { past: [], future: [], revision };
     histories.set(number, this.history);
     this.requestReview();
   }
@@ -85,7 +99,9 @@ export class OpenFrame {
       while (this.unsaved) {
         const text = this.committed;
         const edit = { document: JSON.parse(text), revision: this.revision };
-        this.revision = this.history.revision = (await ask("PUT", `frames/${this.number}`, edit)).revision;
+        this.revision = this.history.revision = (
+          await ask("PUT", `frames/${this.number}`, edit)
+        ).revision;
         this.saved = text;
       }
       this.failure = null;
@@ -100,10 +116,12 @@ export class OpenFrame {
     this.#reviewing = true;
     for (let asked; asked !== JSON.stringify(this.doc); changed()) {
       asked = JSON.stringify(this.doc);
-      this.review = await ask("POST", `frames/${this.number}/review`, { document: this.doc }).catch((error) => ({
-        findings: [{ level: "error", cause: error.message }],
-        signs: {},
-      }));
+      this.review = await ask("POST", `frames/${this.number}/review`, { document: this.doc }).catch(
+        (error) => ({
+          findings: [{ level: "error", cause: error.message }],
+          signs: {},
+        }),
+      );
     }
     this.#reviewing = false;
   }
