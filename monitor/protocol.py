@@ -72,7 +72,7 @@ class _Trailer:
         if self._key is None:
             return self._crc.to_bytes(4)
         digest = self._sha256.digest()
-        return digest + hmac.digest(self._key, self._fields + digest, "sha256")
+        return digest + hmac.digest(self._key, self._fields + digest, hashlib.sha256)
 
 
 class Outgoing:

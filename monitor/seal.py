@@ -1,5 +1,6 @@
 """The camera's seal over a picture's size, pixels, counter and time (SEA-1)."""
 
+import hashlib
 import hmac
 import struct
 
@@ -31,6 +32,6 @@ def is_sealed(key: bytes, image: Image | None) -> bool:
 
 
 def _code(key: bytes, fields: bytes, pixels: Bytes) -> bytes:
-    code = hmac.new(key, LABEL + fields, "sha256")
+    code = hmac.new(key, LABEL + fields, hashlib.sha256)
     code.update(pixels)
     return code.digest()

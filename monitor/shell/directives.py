@@ -12,6 +12,7 @@ from monitor.decide.causes import Cause
 from monitor.decide.supervisor import Action, Directive, Event, Fault, Rules, State, Tick, step
 from monitor.records import Step, Stored
 from monitor.shell.journal import Journal, utc
+from monitor.shell.threads import spawn
 from monitor.verdict import Verdict
 
 BACKLOG = 64
@@ -33,7 +34,7 @@ class Directives:
         self.stops: Counter[str] = Counter()
         self._published, self._count = deque([first], BACKLOG), 1
         self._closed = threading.Event()
-        threading.Thread(target=self._watch, daemon=True).start()
+        spawn(self._watch)
 
     def apply(
         self,

@@ -9,7 +9,6 @@ import itertools
 import mmap
 import os
 import platform
-import threading
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
@@ -25,6 +24,7 @@ from monitor.records import GENESIS, Freeze, Line, Record, Start, Stored, encode
 from monitor.shell.errors import ChannelError
 from monitor.shell.holdfile import lock, sync
 from monitor.shell.ring import Ring
+from monitor.shell.threads import spawn
 
 RUN_FILES = "run-[0-9][0-9][0-9][0-9][0-9][0-9].jsonl"
 MAX_BACKLOG = 10_000
@@ -50,8 +50,7 @@ class Journal:
                 raise ChannelError(f"journal {folder}: {error}") from None
             files = undo.pop_all()
         self.append(Start(utc(), 1, self.head, software(), msgspec.to_builtins(policy), held))
-        self._writer = threading.Thread(target=self._write, args=(files,), daemon=True)
-        self._writer.start()
+        self._writer = spawn(self._write, files)
 
     def append(self, record: Record) -> None:
         if self._queue.qsize() >= MAX_BACKLOG:
@@ -123,6 +122,6 @@ def _last_hash(run: Path) -> str | None:
         return None
     with run.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as text:
         end = text.rfind(b"\n")
-        if end < 0:
+        if end == -1:
             return None
         return msgspec.json.decode(text[text.rfind(b"\n", 0, end) + 1 : end], type=Line).hash

@@ -1,7 +1,6 @@
 """Key files: 32 random bytes, in hexadecimal, that only their owner and group can read (SRV-2)."""
 
 import os
-import secrets
 from pathlib import Path
 
 from monitor.shell.errors import ChannelError
@@ -11,7 +10,7 @@ KEY_BYTES = 32
 
 def write_key(path: str | os.PathLike[str]) -> None:
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-        file.write(secrets.token_hex(KEY_BYTES) + "\n")
+        file.write(os.urandom(KEY_BYTES).hex() + "\n")
 
 
 def read_key(path: str | os.PathLike[str]) -> bytes:

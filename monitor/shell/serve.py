@@ -4,7 +4,6 @@ import gc
 import os
 import signal
 import sys
-import threading
 from argparse import Namespace
 from contextlib import ExitStack, closing
 from functools import partial
@@ -19,6 +18,7 @@ from monitor.shell.keys import read_key
 from monitor.shell.server import Server
 from monitor.shell.service import Service
 from monitor.shell.sockets import Listener
+from monitor.shell.threads import spawn
 
 # How long a busy thread may keep the watchdog from the interpreter. Python's default is 5 ms.
 SWITCH_INTERVAL_S = 0.0005
@@ -44,8 +44,7 @@ def serve(options: Namespace, policy: Policy) -> int:
                 answer = partial(control.answer, service)
                 listener = Listener(options.control, options.control_group, answer)
                 sockets.enter_context(closing(listener))
-            writer = threading.Thread(target=_write, args=(service, endings), daemon=True)
-            writer.start()
+            writer = spawn(_write, service, endings)
             error = endings.get()
         writer.join(LAST_LINE_S)
     if error is not None:

@@ -19,6 +19,7 @@ from monitor.shell.errors import ChannelError
 from monitor.shell.keys import KEY_BYTES
 from monitor.shell.service import Service
 from monitor.shell.sockets import Address, Listener, hang_up
+from monitor.shell.threads import spawn
 
 MAX_CONNECTIONS = 8
 # A controller that reconnects may be back before its last connection is seen to end.
@@ -65,9 +66,7 @@ class Server:
             hang_up(least.socket)
             thread.join()
         connection = Connection(self._service, peer, self._key)
-        thread = threading.Thread(target=connection.run, daemon=True)
-        self._connections.append((connection, thread))
-        thread.start()
+        self._connections.append((connection, spawn(connection.run)))
 
 
 class Connection:

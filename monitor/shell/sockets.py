@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from monitor.shell.errors import ChannelError
+from monitor.shell.threads import spawn
 
 # A Unix socket's path, or a TCP host and port.
 Address = str | os.PathLike[str] | tuple[str, int]
@@ -31,8 +32,7 @@ class Listener:
         self.address = self._socket.getsockname()
         self._socket.settimeout(POLL_S)
         self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._accept, args=(accepted,), daemon=True)
-        self._thread.start()
+        self._thread = spawn(self._accept, accepted)
 
     def close(self) -> None:
         self._closing.set()

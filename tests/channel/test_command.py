@@ -10,6 +10,7 @@ import threading
 from contextlib import closing
 from functools import partial
 
+import cv2
 import msgspec
 import pytest
 
@@ -17,7 +18,7 @@ from bench.channel_cases import SNOW
 from controller import build_certificate
 from monitor import Client, Policy, check, read_key
 from monitor.shell import control
-from monitor.shell.cli import main
+from monitor.shell.cli import _parser, main
 from monitor.shell.sockets import Listener, connect
 from tests.channel.helpers import (
     KEY,
@@ -164,6 +165,38 @@ def test_what_cannot_run_says_why(run, serve, tmp_path, line, message):
     assert not (tmp_path / "s").exists()
 
 
+def test_an_ipv6_address():
+    assert _parser().parse_args(["serve", "--tcp", "[::1]:80"]).tcp == ("::1", 80)
+
+
+@pytest.mark.requirement("SRV-3")
+def test_serve_ends_even_if_its_output_blocks(serve, monkeypatch, stack):
+    write, wakes, threads = os.write, threading.Event(), []
+    stack.callback(wakes.set)
+
+    def blocking_write(*arguments):
+        threads.append(threading.current_thread())
+        write(*arguments)
+        wakes.wait()
+        raise BrokenPipeError
+
+    monkeypatch.setattr(os, "write", blocking_write)
+    monkeypatch.setattr("monitor.shell.serve.LAST_LINE_S", 0.01)
+    assert serve("serve --socket s", lambda _: None)[0] == 0
+    assert threads[0].daemon
+
+
+@pytest.mark.requirement("SRV-5")
+@pytest.mark.parametrize("reply", [b"[]\n", None])
+def test_a_control_socket_that_answers_wrongly_or_not_at_all(run, stack, monkeypatch, reply):
+    def answer(peer):
+        stack.enter_context(peer).sendall(reply or b"")
+
+    monkeypatch.setattr(control, "REPLY_S", PATIENCE_S if reply else 0.01)
+    stack.enter_context(closing(Listener("c", None, answer)))
+    assert "no control socket answers" in run("status --control c")[2]
+
+
 def test_help(run, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     status, output, _ = run("--help")
@@ -191,7 +224,9 @@ def test_serve(serve, tmp_path):
         assert control.ask("c", {"command": "status"})["held"]
         assert sys.getswitchinterval() <= 0.0005
         assert gc.get_freeze_count()
+        assert cv2.getNumThreads() == 1
 
+    cv2.setNumThreads(2)
     line = "serve --socket s --key key --policy policy --state state --journal j --control c"
     status, told = serve(line, act)
     assert status == 0
@@ -272,6 +307,8 @@ def test_replay(operator, run, tmp_path):
     )
     assert output.splitlines()[-1].startswith("  run-000001.jsonl:3 ")
     next((tmp_path / "journal" / "ring").iterdir()).write_bytes(b"")
-    assert run("replay journal")[1].startswith("NOT VERIFIED\n")
+    output = run("replay journal")[1]
+    assert output.startswith("NOT VERIFIED\n")
+    assert output.endswith("changes: 0\n")
     status, output, _ = run("replay journal --json")
     assert (status, json.loads(output)["problems"]["count"]) == (1, 1)

@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import threading
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -23,8 +24,12 @@ FIRST, SECOND = "run-000001.jsonl", "run-000002.jsonl"
 
 
 @pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "a" / "journal"
+def folder(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "EAST-5")  # so that local time is not UTC
+        time.tzset()
+        yield tmp_path / "a" / "journal"
+    time.tzset()
 
 
 @pytest.fixture
