@@ -18,7 +18,7 @@ from monitor import Cause, ChannelError, Policy, read_key
 
 @click.command()
 @click.argument("source", metavar="INPUT", type=EXISTING_PATH)
-@click.option("--policy", type=EXISTING_FILE, help="For the monitor that this command starts.")
+@click.option("--policy", type=EXISTING_FILE, help="The monitor's policy file.")
 @click.option("--journal", type=OUTPUT_FOLDER, help="That monitor records the ride here.")
 @click.option("--socket", type=OUTPUT_FILE, help="Use the monitor that listens here instead.")
 @click.option("--key", type=EXISTING_FILE, help="The key of the monitor at --socket.")
@@ -67,13 +67,13 @@ def run(
 
     if no_signs and no_track:
         raise click.UsageError("--no-signs with --no-track leaves nothing to claim")
-    if socket and (policy or journal):
-        raise click.UsageError("the monitor at --socket has its own policy and journal")
+    if socket and journal:
+        raise click.UsageError("the monitor at --socket keeps its own journal")
     if key and not socket:
         raise click.UsageError("--key needs --socket")
     if video and video.exists() and video.samefile(source):
         raise click.UsageError("--video would overwrite the input")
-    rules = Policy.load(policy) if policy else Policy()
+    rules = Policy.load(policy) if policy else None if socket else Policy()
     frames = open_source(source)
     for path in frames.passed_over:
         click.echo(f"Skipping {click.format_filename(path)}: not a picture's name", err=True)
@@ -82,6 +82,7 @@ def run(
     perception = Perception(
         None if no_signs else Detector(model, threshold, input_size, threads=1),
         None if no_track else Ensemble(track_models, threads=1),
+        rules,
     )
 
     counts: Counter[Status] = Counter()

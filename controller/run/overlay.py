@@ -25,7 +25,7 @@ def annotate(
     caption: str = "",
     policy: Policy | None = None,
 ) -> Pixels:
-    """The policy says how the maps are fused, and its camera where the certified range ends."""
+    """The monitor's policy says how the maps are fused."""
     frame = np.full((9, 16, 3), GREY, np.uint8) if claims.pixels is None else claims.pixels
     gain = LONG_SIDE / max(frame.shape[:2])
     size = max(1, round(frame.shape[1] * gain)), max(1, round(frame.shape[0] * gain))
@@ -52,10 +52,7 @@ def _draw_track(canvas: Pixels, maps: list[Pixels], track: TrackVerdict, policy:
     """Green as far as it is certified, grey beyond, red if rejected."""
     fused = score_maps(maps, policy.gate).fusion.mask(maps)
     mask = cv2.compare(cv2.resize(fused * 255, canvas.shape[1::-1]), np.array(127), cv2.CMP_GT)
-    limit = 0
-    if (camera := policy.camera) and track.range_m:
-        row = camera.horizon_row + camera.focal_px * camera.height_m / track.range_m
-        limit = max(0, round(row * len(canvas) / camera.height))
+    limit = (track.range_row or 0) * len(canvas) // len(fused)
     near = GREEN if track.accepted else RED
     for rows, colour in ((slice(limit), GREY), (slice(limit, None), near)):
         if canvas[rows].size:

@@ -1,12 +1,15 @@
 """A frame through the networks, to the claims of one certificate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from controller.certify.builder import build_certificate
 from controller.images import Pixels
 from controller.signs.detector import Detection, Detector
+from monitor import Policy
+
+BOX_MARGIN = 7 / 8  # a box may be this much smaller than its sign
 
 
 class TrackNetworks(Protocol):
@@ -20,6 +23,7 @@ class Claims:
     pixels: Pixels | None = None
     detections: Sequence[Detection] | None = None
     maps: Sequence[Pixels] | None = None
+    distant: Sequence[Detection] = ()  # found, but too small to be read, and so not claimed
 
     def certificate(self) -> bytes:
         found = self.detections
@@ -29,14 +33,29 @@ class Claims:
 
 @dataclass(frozen=True)
 class Perception:
+    """`policy` is the monitor's. If it is unknown, every detection is claimed."""
+
     detector: Detector | None
     ensemble: TrackNetworks | None
+    policy: Policy | None = field(default_factory=Policy)
 
     def claims(self, pixels: Pixels | None) -> Claims:
         if pixels is None:
             return Claims()
-        return Claims(
-            pixels,
-            self.detector.detect(pixels) if self.detector else None,
-            self.ensemble.maps(pixels) if self.ensemble else None,
-        )
+        maps = self.ensemble.maps(pixels) if self.ensemble else None
+        if self.detector is None:
+            return Claims(pixels, None, maps)
+        found = self.detector.detect(pixels)
+        distant = [each for each in found if self._too_small(each, pixels)]
+        return Claims(pixels, [each for each in found if each not in distant], maps, distant)
+
+    def _too_small(self, detection: Detection, pixels: Pixels) -> bool:
+        """The speed ceiling assumes that such a sign is still unread.
+
+        Claimed, it would be rejected frame after frame, and hold the train short of every signal.
+        """
+        if self.policy is None:
+            return False
+        rows, columns = pixels.shape[:2]
+        side_px = max(detection.box[2] * columns, detection.box[3] * rows)
+        return side_px < BOX_MARGIN * self.policy.channel.readable_sign_px

@@ -14,7 +14,7 @@ from monitor.decide.codes import Code
 
 class Status(StrEnum):
     ACCEPTED = auto()
-    EMPTY = auto()  # no sign was found, and the track was not asked for
+    EMPTY = auto()  # no sign was claimed, and the track was not asked for
     REJECTED = auto()
     UNREADABLE = auto()
 
@@ -39,6 +39,8 @@ class Report:
 
     def as_text(self) -> str:
         parts = [self.frame.problem] if self.frame.problem else describe_verdict(self.verdict)
+        if self.claims.distant:
+            parts.append(f"{len(self.claims.distant)} too small to read")
         line = f"{self.frame.name}: {self.status}; {'; '.join(parts)} -> "
         line += describe_directive(self.directive)
         # A file's name may hold a line break, or bytes that are no text.
@@ -52,6 +54,7 @@ class Report:
                 "status": self.status,
                 "problem": self.frame.problem or None,
                 "detections": None if found is None else [each._asdict() for each in found],
+                "too_small": [each._asdict() for each in self.claims.distant],
                 "verdict": msgspec.to_builtins(self.verdict),
                 "directive": self.directive._asdict() if self.directive else None,
             }
@@ -61,7 +64,7 @@ class Report:
 def describe_verdict(verdict: Verdict) -> list[str]:
     parts = [f"{sign.label} {_outcome(sign)}" for sign in verdict.signs]
     if verdict.signs_searched and not parts:
-        parts.append("no sign found")
+        parts.append("no sign claimed")
     if track := verdict.track:
         parts.append(f"track {_outcome(track)}{f' to {track.range_m} m' if track.range_m else ''}")
     return parts or [str(reason) for reason in verdict.reasons]

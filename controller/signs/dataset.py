@@ -7,11 +7,12 @@ from typing import Annotated
 import msgspec
 import yaml
 
+from controller.certify.builder import LABELS
+from controller.certify.yolo_labels import read_boxes
 from controller.errors import InputError
 from controller.images import list_images
 from controller.signs.detector import match_labels
 from controller.signs.pictures import Truth
-from monitor.decide.sign import Label
 
 FORMAT_VERSION = 1
 
@@ -34,7 +35,6 @@ class _Description(msgspec.Struct):
 class DataSet:
     source: Path
     names: list[str]
-    labels: list[Label | None]
     folders: dict[str, list[Path]]
     tile: int | None
 
@@ -48,6 +48,7 @@ class DataSet:
             raise InputError(f"{path}: not a YOLO data set: {error}") from None
         by_index = text.names if isinstance(text.names, dict) else dict(enumerate(text.names))
         names = [by_index.get(index, "") for index in range(len(by_index))]
+        match_labels(path, names)
         root = path.parent / (text.path or "")
         entries = {"train": text.train, "val": text.val, "test": text.test}
         folders = {
@@ -55,7 +56,7 @@ class DataSet:
             for split, entry in entries.items()
             if entry
         }
-        return cls(path, names, match_labels(path, names), folders, text.railcert.tile)
+        return cls(path, names, folders, text.railcert.tile)
 
     def pictures(self, split: str) -> list[Path]:
         folders = self.folders.get(split, [])
@@ -67,22 +68,12 @@ class DataSet:
         """As in YOLO, a picture without a label file shows no sign."""
         before, _, after = picture.as_posix().rpartition("/images/")
         path = Path(f"{before}/labels/{after}" if before else after).with_suffix(".txt")
-        rows = path.read_text("utf-8-sig", "replace").splitlines() if path.exists() else []
-        signs = [self._sign(f"{path}:{n}", row) for n, row in enumerate(rows, 1) if row.strip()]
-        return [(label, box) for label, box in signs if label]
-
-    def _sign(self, place: str, row: str) -> tuple[Label | None, tuple[float, float, float, float]]:
-        try:
-            index, x, y, width, height = map(float, row.split())
-        except ValueError:
-            raise InputError(
-                f"{place}: expected `class x y width height`, not {row[:80]!r}"
-            ) from None
-        if index not in range(len(self.labels)):
-            raise InputError(f"{place}: {self.source} has no class {index:g}")
-        if not (0 <= x <= 1 and 0 <= y <= 1 and 0 < width <= 1 and 0 < height <= 1):
-            raise InputError(f"{place}: a box is given in fractions of the picture, 0 to 1")
-        return self.labels[int(index)], (x, y, width, height)
+        boxes = read_boxes(path, dict(enumerate(self.names))) if path.exists() else []
+        return [
+            (label, (x, y, width, height))
+            for _, (name, (x, y, width, height)) in boxes
+            if (label := LABELS.get(name.strip().casefold()))
+        ]
 
 
 def _locate(root: Path, entry: str) -> Path:

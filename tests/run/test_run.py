@@ -94,6 +94,21 @@ def test_a_rejected_claim_gives_status_1_and_its_reason(tmp_path, policy):
     assert result.stdout.startswith("a: rejected; Sh1 rejected (sign") and "STOP" in result.stdout
 
 
+def test_a_sign_too_far_to_read_is_reported_but_not_claimed(tmp_path, policy):
+    for height_px in (15, 24):
+        write_image(
+            tmp_path / f"in/{height_px}.png",
+            frame_with_signs([Label.SH0], (1280, 720), height_px)[0],
+        )
+    _, (far, near) = run(tmp_path / "in", "--no-track")
+    assert (len(far["too_small"]), far["verdict"]["signs"]) == (1, [])
+    assert (near["too_small"], accepted_signs(near)) == ([], ["Sh0"])
+
+    policy.write_text(policy.read_text() + "readable_sign_px = 12")
+    _, (far, _) = run(tmp_path / "in", "--no-track", "--policy", policy)
+    assert (far["too_small"], len(far["verdict"]["signs"])) == ([], 1)
+
+
 def test_a_running_monitor_can_be_used(tmp_path, policy):
     write_image(tmp_path / "a.png", frame_with_signs([Label.SH0])[0])
     with (
@@ -129,7 +144,7 @@ def test_all_four_networks_stop_at_sh0_and_go_on_at_sh1(tmp_path, policy, data):
     ("options", "cause"),
     [
         (["--socket", "absent"], "absent"),
-        (["--socket", "absent", "--journal", "j"], "its own policy"),
+        (["--socket", "absent", "--journal", "j"], "its own journal"),
         (["--no-signs"], "nothing to claim"),
         (["--video", "a.png"], "overwrite the input"),
         (["--video", "a.gif"], "ends in"),

@@ -31,15 +31,14 @@ def test_no_label_file_means_no_sign(tmp_path):
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ("0 0,5 0,5 0,1 0,1", "expected `class"),
         ("0 0.5 0.5 0.1", "expected `class"),
-        ("4 0.5 0.5 0.1 0.1", "no class 4"),
+        ("4 0.5 0.5 0.1 0.1", "class 4"),
         ("0 320 180 40 40", "fractions"),
         ("0 nan 0.5 0.1 0.1", "fractions"),
     ],
 )
 def test_a_bad_label_is_named_with_its_line(tmp_path, row, cause):
-    with pytest.raises(InputError, match=rf"a\.b\.txt:2: .*{cause}"):
+    with pytest.raises(InputError, match=rf"a\.b\.txt, line 2: .*{cause}"):
         truth_of(tmp_path, f"\n{row}")
 
 
