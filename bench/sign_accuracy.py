@@ -61,12 +61,8 @@ def measure(quick: bool, policy: Policy = Policy()) -> Tables:  # noqa: B008
     ]
     others = cases.pictures("other")
     ends = [others.pop(name) for name in list(others) if name.startswith("gtsrb_end_")]
-    wrong = chain(
-        *islice(
-            zip(cases.true_signs(rng, frames), cases.false_angles(rng, frames), strict=True),
-            many // 5,
-        )
-    )
+    true_signs, false_angles = cases.true_signs(rng, frames), cases.false_angles(rng, frames)
+    wrong = chain.from_iterable(zip(true_signs, false_angles, strict=True))
     near_misses = (
         cases.on_frame(rng, frames, face, None)
         for _ in range(some // 30)

@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,15 @@ settings.register_profile(
     phases=[Phase.explicit, Phase.generate],
 )
 settings.load_profile("mutants" if os.environ.get("RAILCERT_MUTANTS") else "railcert")
+
+
+@pytest.fixture(autouse="RAILCERT_MUTANTS" in os.environ)
+def _bounded_time():
+    """Ends a mutant's endless loop after 20 s of CPU, long before mutmut would."""
+    signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail("out of CPU time"))
+    signal.setitimer(signal.ITIMER_VIRTUAL, 20)
+    yield
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 @pytest.fixture(scope="session")
