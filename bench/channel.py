@@ -97,7 +97,7 @@ def round_trips(size: str, features: str, seconds: float) -> Row:
 
 
 def crafted() -> bytes:
-    """The slowest bytes found for the decoder: one key of the greatest size."""
+    """One key of the greatest size, over which msgspec alone would spend a fifth of a second."""
     length = (64 << 20) - 7
     return b"\x81\xdb" + length.to_bytes(4) + b"a" * length + b"\x01"
 
@@ -145,10 +145,10 @@ def feed(client: Client, shoot: Callable[[], bytes]) -> int:
     return client.directive.expires_us
 
 
-def watchdog(load: str, runs: int, watchdog_ms: int) -> Row:
+def watchdog(load: str, runs: int) -> Row:
     """The controller falls silent while two other clients flood and two processes spin."""
     shoot, times = camera("small"), []
-    with served("journal", watchdog_ms=watchdog_ms, heartbeat_ms=20) as monitor:
+    with served("journal", watchdog_ms=50, heartbeat_ms=20) as monitor:
         client = Client(monitor.address)
         feed(client, shoot)
         with client, loaded(monitor.address, load):
@@ -159,31 +159,12 @@ def watchdog(load: str, runs: int, watchdog_ms: int) -> Row:
     return {"load": f"{load} from other clients"} | percentiles(times) | {"target": 10, "met": met}
 
 
-def watchdog_against_its_controller(runs: int) -> Row:
-    """The controller itself sends the crafted bytes so that they arrive just in time."""
-    shoot, data, times = camera("small"), crafted(), []
-    with served() as monitor, Client(monitor.address) as client:
-        for run in range(runs):
-            deadline_us = feed(client, shoot)
-            time.sleep(0.45 - 0.003 * run)
-            client.submit(data)
-            assert client.directive
-            stops = (line for line in map(json.loads, monitor.lines) if line["action"] == "stop")
-            issued_us = next(
-                x["issued_us"] for x in stops if x["issued_us"] > deadline_us - 400_000
-            )
-            times.append(max(0, issued_us - deadline_us) / 1000)
-    return {"load": "crafted from the controller"} | percentiles(times)
-
-
 def measure(quick: bool) -> Tables:
     def seconds(case: tuple[str, str]) -> float:
         return 0.3 if quick else 15 if case in RATES else 1.5
 
     cases = [(size, features) for size in SIZES for features in FEATURES]
-    watchdogs = [watchdog("full HD", 20 if quick else 300, 50)]
-    if not quick:
-        watchdogs += [watchdog("crafted", 20, 500), watchdog_against_its_controller(10)]
+    watchdogs = [watchdog(load, 20 if quick else 300) for load in ("full HD", "crafted")]
     return {
         "Round trips": [round_trips(*case, seconds(case)) for case in cases],
         "From the watchdog's deadline to stop": watchdogs,

@@ -80,12 +80,6 @@ class Directives:
                 directive = self._published[seen - self._count - 1]
             yield directive
 
-    def wait_for_slack(self, slack_us: int) -> None:
-        """Until the watchdog is not due within that time."""
-        with self.lock:
-            while self.state.moving and self.state.deadline_us - self._clock() < slack_us:
-                self.lock.wait()
-
     def close(self) -> None:
         with self.lock:
             self.apply(Fault(Cause.SHUTDOWN))

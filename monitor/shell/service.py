@@ -28,8 +28,6 @@ from monitor.shell.keys import read_key
 from monitor.verdict import Verdict
 
 LATENCIES_KEPT = 10_000
-# At its slowest, on crafted bytes. msgspec lets no other thread run meanwhile.
-DECODED_BYTES_PER_US = 250
 log = logging.getLogger("railcert")
 
 
@@ -150,7 +148,7 @@ class Service:
         """Judges a certificate and feeds the supervisor. The keywords are the protocol's."""
         began_us = self.clock()
         with self._feeding:
-            verdict = self._check(data)
+            verdict = self.judge(data)
             stored = self._journal.store(data, sha256) if self._journal else None
             if self._journal_failed():
                 self.count(Cause.JOURNAL_FAILED)
@@ -163,9 +161,12 @@ class Service:
         return Answer(verdict, directive)
 
     def judge(self, data: Bytes) -> Verdict:
-        """A verdict that the supervisor does not hear of, and that cannot delay its watchdog."""
-        self._directives.wait_for_slack(len(data) // DECODED_BYTES_PER_US)
-        return self._check(data)
+        """A counted verdict that the supervisor does not hear of."""
+        verdict = check(data, self.policy)
+        with self._directives.lock:
+            self._counts["verdicts"]["accepted" if verdict.accepted else "rejected"] += 1
+            self._counts["reasons"].update(reason.code for reason in verdict.reasons)
+        return verdict
 
     def count(self, cause: Cause) -> None:
         with self._directives.lock:
@@ -185,13 +186,6 @@ class Service:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _check(self, data: Bytes) -> Verdict:
-        verdict = check(data, self.policy)
-        with self._directives.lock:
-            self._counts["verdicts"]["accepted" if verdict.accepted else "rejected"] += 1
-            self._counts["reasons"].update(reason.code for reason in verdict.reasons)
-        return verdict
 
     def _event(self, data: Bytes, verdict: Verdict, fault: Cause, stamp_us: int) -> Event:
         if unjudged := fault_of(verdict):

@@ -109,22 +109,6 @@ def test_the_watchdog_fires_unasked_and_between_heartbeats(start, clock):
     assert not reader.is_alive()
 
 
-@pytest.mark.requirement("SRV-3", "SRV-7")
-def test_an_onlookers_certificate_waits_while_it_could_delay_the_watchdog(service, clock):
-    data, verdicts = bytes(250_000), []
-    drive(service, frames=3)
-    clock.advance(499)
-    service.judge(data)
-    clock.advance(0.001)
-    onlooker = threading.Thread(target=lambda: verdicts.append(service.judge(data)))
-    onlooker.start()
-    onlooker.join(0.05)
-    assert not verdicts
-    clock.advance(1)
-    assert brief(service.directive()) == "stop silence"
-    wait_for(lambda: verdicts)
-
-
 @pytest.mark.requirement("SRV-4")
 def test_a_train_that_can_move_needs_a_state_file():
     with pytest.raises(ChannelError, match=r"^a policy that .* needs a state file, for holds$"):
