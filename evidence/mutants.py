@@ -1,16 +1,30 @@
 """Mutation testing of monitor/ with mutmut. Every survivor needs its reason in survivors/."""
 
 import os
+import shutil
+import subprocess
 import sys
 import tomllib
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import chdir
 from pathlib import Path
 
-from evidence.section import ROOT, Section, conclude, python
+import tomli_w
+
+from evidence.section import ROOT, Section, conclude
 
 EXPLANATIONS = Path(__file__).with_name("survivors")
 DETECTED = ("killed", "timeout", "segfault")
 MOST_SURVIVORS = 0.03
+# tests/check answers for these, and tests/channel for the rest.
+CHECK_SOURCES = [
+    *(f"monitor/{layer}/*" for layer in ("decode", "measure", "judge")),
+    *(f"monitor/decide/{name}.py" for name in ("conditions", "sign", "gate", "corridor")),
+    *(f"monitor/policy/{name}.py" for name in ("__init__", "section", "camera", "perception")),
+    "monitor/verdict.py",
+]
+Mutant = tuple[str, str, dict[str, str]]  # name, status, and what a survivor changed
 
 
 def describe(name: str) -> dict[str, str]:
@@ -26,18 +40,34 @@ def describe(name: str) -> dict[str, str]:
     return {"function": f"{module}.{function}", "old": old, "new": new}
 
 
+def mutate(part: str) -> Iterator[Mutant]:
+    """One part against its own tests, in a copy whose earlier results mutmut keeps where valid."""
+    folder = ROOT / "build" / "mutants" / part
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    settings = project["tool"]["mutmut"]
+    settings["only_mutate" if part == "check" else "do_not_mutate"] = CHECK_SOURCES
+    settings["pytest_add_cli_args_test_selection"].insert(0, f"tests/{part}")
+    for name in ("monitor", "tests", *settings["also_copy"]):
+        shutil.rmtree(folder / name, ignore_errors=True)
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    (folder / "pyproject.toml").write_text(tomli_w.dumps(project), encoding="utf-8")
+
+    # No mutant is left to the tests on real data, so the result does not depend on having them.
+    environment = os.environ | {"RAILCERT_MUTANTS": "1", "RAILCERT_DATA": str(folder / "none")}
+    environment.pop("RAILCERT_REQUIRE_DATA", None)
+    mutmut = [sys.executable, "-m", "mutmut"]
+    subprocess.run([*mutmut, "run"], cwd=folder, env=environment, stdout=sys.stderr, check=True)
+    listed = subprocess.check_output([*mutmut, "results", "--all", "true"], cwd=folder, text=True)
+    with chdir(folder):
+        for name, status in (line.strip().split(": ") for line in listed.splitlines()):
+            yield name, status, {} if status in DETECTED else describe(name)
+
+
 def run() -> Section:
-    from bench.data import DATA
-
-    # mutmut keeps its results in mutants/, and repeats those whose code or tests have changed.
-    environment = os.environ | {"RAILCERT_MUTANTS": "1", "RAILCERT_DATA": str(DATA)}
-    if (finished := python("-m", "mutmut", "run", env=environment)).returncode:
-        raise RuntimeError(f"mutmut failed: {finished.stdout[-2000:]}")
-    lines = python("-m", "mutmut", "results", "--all", "true").stdout.splitlines()
-    return assess(dict(line.strip().split(": ") for line in lines))
+    return assess([*mutate("check"), *mutate("channel")])
 
 
-def assess(statuses: dict[str, str]) -> Section:
+def assess(mutants: list[Mutant]) -> Section:
     reasons = {
         (each["function"], each["new"]): each["why"]
         for path in EXPLANATIONS.glob("*.toml")
@@ -45,11 +75,10 @@ def assess(statuses: dict[str, str]) -> Section:
     }
     counts: dict[str, Counter[str]] = {"decide": Counter(), "elsewhere": Counter()}
     survivors, problems = [], []
-    for name, status in statuses.items():
+    for name, status, mutant in mutants:
         layer = "decide" if name.startswith("monitor.decide.") else "elsewhere"
         counts[layer][status] += 1
         if status not in DETECTED:
-            mutant = describe(name)
             why = reasons.get((mutant["function"], mutant["new"]))
             survivors.append(mutant | {"why": why})
             if layer == "decide" or not why:
@@ -67,6 +96,5 @@ def assess(statuses: dict[str, str]) -> Section:
 
 
 if __name__ == "__main__":
-    os.chdir(ROOT)
     print("Mutating monitor/; a first run takes half an hour on two cores.", file=sys.stderr)
     conclude(run())

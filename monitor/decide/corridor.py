@@ -6,7 +6,7 @@ from typing import NamedTuple
 from monitor.decide.codes import Code
 from monitor.decide.conditions import Bands, Condition, all_hold
 
-MILLI = 1000
+MILLI, HALF = 1000, 500
 NO_FORK_MM = 1 << 62
 # Each stretch is sampled in this many rows.
 ROWS = 12
@@ -76,7 +76,7 @@ def outline_conditions(outline: Outline, map_height: int, track_pixels: int) -> 
 
 
 def below_horizon(row: int, view: View) -> int:
-    return row * MILLI + MILLI // 2 - view.horizon
+    return row * MILLI + HALF - view.horizon
 
 
 def horizon_distance_mm(row: int, view: View) -> int:
@@ -89,7 +89,7 @@ def range_m(far: Run, view: View) -> int:
 
 
 def start_condition(near: Run, view: View) -> Condition:
-    offset = abs(near.left * MILLI + near.width * (MILLI // 2) - view.track_column)
+    offset = abs(near.left * MILLI + near.width * HALF - view.track_column)
     return Code.TRACK_START, offset * view.spacing_mm, near.width * MILLI * MILLI
 
 

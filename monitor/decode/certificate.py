@@ -13,6 +13,7 @@ from msgspec.structs import astuple
 
 from monitor.decide.codes import Code
 from monitor.decide.sign import Label
+from monitor.decode.bulk import is_quick_to_decode
 from monitor.policy.perception import Limits
 from monitor.verdict import Reason
 
@@ -78,6 +79,8 @@ _Record = TypeVar("_Record", bound=_Map)
 
 def decode(data: Bytes, limits: Limits) -> Certificate:
     _within("bytes", len(data), limits.certificate_bytes)
+    if not is_quick_to_decode(data):
+        raise _malformed("certificate: too many items, or too long a string")
     envelope = _record("certificate", data, _ENVELOPE)
     image = signs = track = None
     if envelope.image is not UNSET:

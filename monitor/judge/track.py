@@ -1,6 +1,7 @@
 """The verdict on the track claim: the gate, the corridor, and its range (COR-10, COR-11)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from operator import truediv
 
 from monitor.decide.codes import Code
@@ -33,12 +34,12 @@ def judge_track(maps: Sequence[Pixels], image: Pixels | None, policy: Policy) ->
     scores = score_maps(maps, policy.gate)
     camera, bands = policy.camera, policy.track.bands
     corridor = follow(maps, scores.fusion, 576 if camera else 48)
-    conditions = outline_conditions(corridor.outline(), len(maps[0]), scores.track_pixels)
+    conditions = outline_conditions(corridor.outline(), corridor.map_height, scores.track_pixels)
     metres, end, row = 0, None, None
     if image is None:
         conditions.append((Code.TRACK_NO_IMAGE, int(camera is not None), 1))
     elif camera is None:
-        conditions.append((Code.TRACK_NEAR_RAILS, _near_rails(corridor, maps, image, bands), 1))
+        conditions.append((Code.TRACK_NEAR_RAILS, _near_rails(corridor, image, bands), 1))
     else:
         metres, end, row = _range(corridor, maps, scores.fusion, image, camera, policy.track)
         conditions.append((Code.TRACK_RANGE, metres, 1))
@@ -53,12 +54,12 @@ def judge_track(maps: Sequence[Pixels], image: Pixels | None, policy: Policy) ->
     )
 
 
-def _near_rails(corridor: Corridor, maps: Sequence[Pixels], image: Pixels, bands: Bands) -> int:
+def _near_rails(corridor: Corridor, image: Pixels, bands: Bands) -> int:
     rows = corridor.runs.shape[1] // 8
     if not rows:
         return 0
-    rails = measure_rails(corridor, range(0, 5 * rows, rows), maps[0].shape, image)
-    return _walk([[]] * 4, rails, bands)
+    rails = measure_rails(corridor, range(0, 5 * rows, rows), image)
+    return _walk(lambda _: [], rails, bands)
 
 
 def _range(
@@ -70,33 +71,28 @@ def _range(
     track: Track,
 ) -> tuple[int, Reason, int | None]:
     """The range in metres, why it ends, and the last row of the maps that it covers."""
-    height, width = maps[0].shape
-    view = camera.view(width, height, image.shape[1])
+    view = camera.view(corridor.map_width, corridor.map_height, image.shape[1])
     counts = cuts(corridor, view, track.max_range_m * 1000)
     if len(counts) < 2:
         return 0, ENDS, None
     stretches = measure_stretches(corridor, counts, maps, fusion)
     fork_mm = fork_distance_mm(stretches, view, track.bands)
-    tables = (soundness(stretches, i, view, fork_mm) for i in range(len(stretches)))
-    rails = measure_rails(corridor, counts, maps[0].shape, image)
-    certified = _walk(tables, rails, track.bands)
+    table = partial(soundness, stretches, view=view, fork_mm=fork_mm)
+    rails = measure_rails(corridor, counts, image)
+    certified = _walk(table, rails, track.bands)
     end = ENDS
     if certified < len(stretches):
-        conditions = [
-            *soundness(stretches, certified, view, fork_mm),
-            *rail_conditions(rails[certified]),
-        ]
-        end = breaches(conditions, track.bands)[0]
+        end = breaches(table(certified) + rail_conditions(rails[certified]), track.bands)[0]
     if not certified:
         return 0, end, None
     far = stretches[certified - 1].far
     return range_m(far, view), end, far.row
 
 
-def _walk(tables: Iterable[list[Condition]], rails: Sequence[Rails], bands: Bands) -> int:
+def _walk(table: Callable[[int], list[Condition]], rails: Sequence[Rails], bands: Bands) -> int:
     walk = Walk()
-    for table, rail in zip(tables, rails, strict=True):
-        walk = advance(walk, all_hold(table, bands), all_hold(rail_conditions(rail), bands))
+    for i, rail in enumerate(rails):
+        walk = advance(walk, all_hold(table(i), bands), all_hold(rail_conditions(rail), bands))
         if walk.ended:
             break
     return walk.certified

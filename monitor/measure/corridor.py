@@ -15,6 +15,8 @@ CHUNK_PIXELS = 1 << 16
 
 
 class Corridor(NamedTuple):
+    map_width: int
+    map_height: int
     first_row: int
     step: int
     runs: Integers  # three lines, with one entry for each visited row: row, left edge, width
@@ -29,21 +31,19 @@ class Corridor(NamedTuple):
 
 
 def follow(maps: Sequence[Pixels], fusion: Fusion, most_rows: int) -> Corridor:
-    height = len(maps[0])
+    height, width = maps[0].shape
     first, step = height - 1 - height // 64, -(-height // most_rows)
-    edges = np.array(_edges([each[first::-step] for each in maps], fusion), np.int64)
+    edges = np.array(_edges([each[first::-step] for each in maps], width, fusion))
     lefts, rights = edges[::2], edges[1::2]
     rows = first - step * np.arange(len(lefts))
-    return Corridor(first, step, np.array([rows, lefts, rights - lefts]))
+    return Corridor(width, height, first, step, np.array([rows, lefts, rights - lefts]))
 
 
-def _edges(maps: Sequence[Pixels], fusion: Fusion) -> list[int]:
+def _edges(maps: Sequence[Pixels], width: int, fusion: Fusion) -> list[int]:
     """Each run's first column, and the column after its last."""
-    height, width = maps[0].shape
     rows = CHUNK_PIXELS // width
-    left = right = 0
     edges: list[int] = []
-    for top in range(0, height, rows):
+    for top in range(0, len(maps[0]), rows):
         # Searching bytes is as quick on noise as on a clean map; tracing contours is not.
         chunk = fusion.mask([each[top : top + rows] for each in maps]).tobytes()
         if top == 0:

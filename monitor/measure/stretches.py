@@ -27,13 +27,13 @@ def measure_stretches(
     runs = corridor.runs
     _, lefts, widths = runs
     edges = np.array([lefts, lefts + widths])
-    kinks = np.zeros(len(widths), np.int64)
+    kinks = np.zeros_like(widths)
     kinks[1:-1] = np.abs(edges[:, :-2] - 2 * edges[:, 1:-1] + edges[:, 2:]).max(axis=0)
 
-    places = _places(corridor, cuts, VOTE_POSITIONS, maps[0].shape, maps[0].shape)
-    samples = [_sample(each, places).reshape(-1, ROWS, 18) for each in maps]
+    places = _places(corridor, cuts, VOTE_POSITIONS, corridor.map_width, corridor.map_height)
+    samples = [_sample(each, places) for each in maps]
     a, b, c = (each > fusion.highest_background for each in samples)
-    thirds = fusion.mask(samples).sum(axis=1).reshape(-1, 3, 6).sum(axis=2)
+    thirds = fusion.mask(samples).sum(axis=1).reshape(len(a), 3, 6).sum(axis=2)
     return list(
         map(
             Stretch,
@@ -49,11 +49,9 @@ def measure_stretches(
     )
 
 
-def measure_rails(
-    corridor: Corridor, cuts: Sequence[int], map_shape: Sequence[int], image: Pixels
-) -> list[Rails]:
-    places = _places(corridor, cuts, RAIL_POSITIONS, map_shape, image.shape)
-    luma = grey(_sample(image, places)).reshape(-1, ROWS, 45).astype(np.int16)
+def measure_rails(corridor: Corridor, cuts: Sequence[int], image: Pixels) -> list[Rails]:
+    places = _places(corridor, cuts, RAIL_POSITIONS, image.shape[1], image.shape[0])
+    luma = _sample(image, places).astype(np.int16)
     profile = luma.sum(axis=1)
     middle = profile[:, 6:-6]
     ridge = np.zeros_like(middle)
@@ -69,20 +67,21 @@ def _places(
     corridor: Corridor,
     cuts: Sequence[int],
     positions: Integers,
-    map_shape: Sequence[int],
-    shape: Sequence[int],
+    width: int,
+    height: int,
 ) -> MatLike:
-    """(x, y) of each position in each sampled row, in a picture of the given shape."""
+    """(x, y) of each position in each sampled row, in a picture of the given size."""
     bounds = np.array(cuts)[:, None]
     visited = bounds[:-1] + (bounds[1:] - bounds[:-1]) * _ODD // (2 * ROWS)
     rows, lefts, widths = corridor.runs[:, visited, None]
     places = np.empty((len(visited), *positions.shape, 2), np.int16)
-    places[..., 0] = (PARTS * lefts + positions * widths) * shape[1] // (PARTS * map_shape[1])
-    places[..., 1] = (2 * rows + 1) * shape[0] // (2 * map_shape[0])
-    return places.reshape(-1, positions.shape[1], 2)
+    places[..., 0] = (PARTS * lefts + positions * widths) * width // (PARTS * corridor.map_width)
+    places[..., 1] = (2 * rows + 1) * height // (2 * corridor.map_height)
+    return places
 
 
 def _sample(pixels: Pixels, places: MatLike) -> Pixels:
-    return np.asarray(
-        cv2.remap(pixels, places, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
-    )
+    """Grey values by stretch, row and position."""
+    lines = places.reshape(len(places) * ROWS, *places.shape[2:])
+    values = cv2.remap(pixels, lines, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(grey(values)).reshape(places.shape[:3])

@@ -6,6 +6,7 @@ votes, all three maps say background, so their plain sums are all that is needed
 
 from collections.abc import Sequence
 from itertools import combinations
+from operator import add
 
 import cv2
 import numpy as np
@@ -23,26 +24,24 @@ def tally(maps: Sequence[Pixels], highest_background: int) -> Tallies:
     rows = min(STRIP_PIXELS // width, height)
     # One block for all intermediate results: many small ones would cost a page fault each 4 KiB.
     scratch = np.empty((7, rows * width), np.uint8)
-    totals = [0, 0, 0]
-    boxes = [[0] * 14]
+    totals, sums = [0] * 3, [0] * 14
     for top in range(0, height, rows):
-        a, b, c = strips = [each[top : top + rows] for each in maps]
-        totals = [total + _sum(strip) for total, strip in zip(totals, strips, strict=True)]
+        a, b, c = [each[top : top + rows] for each in maps]
+        totals = [totals[0] + _sum(a), totals[1] + _sum(b), totals[2] + _sum(c)]
         highest = np.maximum(a, b, out=scratch[0, : a.size].reshape(a.shape))
         np.maximum(highest, c, out=highest)
         voted = (highest.max(axis=0) > highest_background).nonzero()[0]
         if voted.size:
             box = np.s_[:, voted[0] : voted[-1] + 1]
             parts = a[box], b[box], c[box]
-            boxes.append(_sum_box(parts, highest[box], highest_background, scratch[1:]))
-    sums = [sum(column) for column in zip(*boxes, strict=True)]
+            sums = [*map(add, sums, _sum_box(parts, highest[box], highest_background, scratch[1:]))]
     pixels, values, (ab, ac, bc) = sums[:3], sums[3:6], sums[6:9]
     at_any_vote, at_one_vote, at_three_votes, lone_voters, unanimous = sums[9:]
 
     size = height * width
     first, second, third = (
-        Split(n, 6 * value, size - n, 6 * (total - value))
-        for n, value, total in zip(pixels, values, totals, strict=True)
+        Split(pixels[i], 6 * values[i], size - pixels[i], 6 * (totals[i] - values[i]))
+        for i in range(3)
     )
     # In sixths, a mean of three maps counts each twice, and a mean of two each three times.
     track_sum = 2 * at_three_votes + 3 * (sum(values) - at_three_votes - lone_voters)
@@ -60,10 +59,11 @@ def _sum_box(
     parts: Sequence[Pixels], highest: Pixels, highest_background: int, scratch: Pixels
 ) -> list[int]:
     """The 14 sums that `tally` names."""
-    *said, votes, one, three = scratch[:, : highest.size].reshape(-1, *highest.shape)
-    for part, mask in zip(parts, said, strict=True):
-        cv2.threshold(part, highest_background, 1, cv2.THRESH_BINARY, mask)
-    np.add(np.add(said[0], said[1], out=votes), said[2], out=votes)
+    *said, votes, one, three = scratch[:, : highest.size].reshape(6, *highest.shape)
+    for version, part in enumerate(parts):
+        cv2.threshold(part, highest_background, 1, cv2.THRESH_BINARY, said[version])
+    np.add(said[0], said[1], out=votes)
+    votes += said[2]
     np.equal(votes, 1, out=one.view(bool))
     np.equal(votes, 3, out=three.view(bool))
     return [

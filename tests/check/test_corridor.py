@@ -239,7 +239,7 @@ def test_stretches_are_measured_as_by_the_reference(seed, max_range_m, most_rows
     assert np.diff(cuts).tolist() == [len(each) for each in wanted]
     if not wanted:
         return
-    rails = stretches.measure_rails(found, cuts, (225, 400), picture)
+    rails = stretches.measure_rails(found, cuts, picture)
     measured = stretches.measure_stretches(found, cuts, maps, PMV)
     edges = np.array([(run.left, run.left + run.width) for run in runs])
     kinks = [0, *np.abs(np.diff(edges, 2, axis=0)).max(axis=1), 0]

@@ -83,11 +83,14 @@ def test_survivors_fail_in_decide_and_elsewhere_unless_explained(monkeypatch, tm
         '[[survivor]]\nfunction = "monitor.a"\nnew = "y"\nwhy = "same"'
     )
     monkeypatch.setattr(mutants, "EXPLANATIONS", tmp_path)
-    monkeypatch.setattr(
-        mutants, "describe", lambda name: {"function": name, "old": "x", "new": "y"}
-    )
-    killed = {f"monitor.{layer}.{n}": "killed" for layer in ("decide", "shell") for n in range(40)}
-    assert mutants.assess(killed | {"monitor.a": "survived"}).problems == []
-    assert len(mutants.assess(killed | {"monitor.b": "no tests"}).problems) == 1
-    assert len(mutants.assess(killed | {"monitor.decide.a": "survived"}).problems) == 2
-    assert len(mutants.assess({}).problems) == 2
+    killed = [(f"monitor.{layer}.f", "killed", {}) for layer in ("decide", "shell")] * 40
+
+    def problems(name, count=1):
+        survivor = name, "survived", {"function": name, "old": "x", "new": "y"}
+        return mutants.assess(killed + [survivor] * count).problems
+
+    assert problems("monitor.a") == []
+    assert problems("monitor.a", 2) == ["elsewhere: 2 of 42 mutants survived"]
+    assert problems("monitor.b") == ["monitor.b: `x` as `y`: survived"]
+    assert len(problems("monitor.decide.a")) == 2
+    assert len(mutants.assess([]).problems) == 2
