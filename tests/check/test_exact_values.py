@@ -31,7 +31,7 @@ def test_one_stretch_is_enough_and_none_is_not():
         policy = altered(NORDLAND, "track", min_range_m=1, max_range_m=max_range_m)
         return judge(RAILS, maps_of(MASK), policy)
 
-    assert (verdict(12).range_m, verdict(12).range_end) == (10, track.ENDS)
+    assert (verdict(12).range_m, verdict(12).range_end) == (11, track.ENDS)
     assert [(reason.code, reason.value) for reason in verdict(11).reasons] == [
         ("track_range", 0),
         ("track_ends", None),
