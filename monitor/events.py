@@ -56,8 +56,9 @@ def sight_mm(image: Image | None, policy: Policy) -> int:
 
 
 def _sighting(sign: SignVerdict, image: Image) -> Sighting:
-    sides = (image.width, image.height) * 2
-    box = Box(*(edge * ONE // side for edge, side in zip(sign.box, sides, strict=True)))
+    left, right = (x * ONE // image.width for x in sign.box[::2])
+    top, bottom = (y * ONE // image.height for y in sign.box[1::2])
+    box = Box(left, top, right, bottom)
     if sign.looks_like_stop or (sign.accepted and sign.label == Label.SH0):
         return Sighting(box, Aspect.STOP)
     return Sighting(box, Aspect.PERMISSIVE if sign.accepted else Aspect.REJECTED)

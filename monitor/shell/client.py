@@ -3,8 +3,8 @@
 import os
 import socket
 import threading
-import time
 from contextlib import suppress
+from time import monotonic
 from typing import Self
 
 import msgspec
@@ -19,6 +19,7 @@ from monitor.verdict import Verdict
 
 # An older stamp is renewed first, so that a pause between frames does not count as delay.
 STAMP_LIFE_S = 0.01
+TIMEOUT_S = 10.0
 SEND_BUFFER_BYTES = 1 << 20
 _ANSWER = msgspec.json.Decoder(Answer)
 
@@ -31,7 +32,7 @@ class Client:
     """
 
     def __init__(
-        self, address: Address, *, key: bytes | None = None, timeout_s: float = 10.0
+        self, address: Address, *, key: bytes | None = None, timeout_s: float = TIMEOUT_S
     ) -> None:
         if isinstance(address, tuple) and key is None:
             raise ChannelError("TCP needs a key")
@@ -46,7 +47,7 @@ class Client:
     def submit(self, data: Bytes) -> Verdict:
         with self._lock:
             try:
-                if time.monotonic() - self._replied_at > STAMP_LIFE_S or self._socket.fileno() < 0:
+                if monotonic() > self._stamp_expires or self._socket.fileno() == -1:
                     self._renew()
                 verdict, self.directive = _ANSWER.decode(self._ask(Kind.CERTIFICATE, data))
             except (OSError, ProtocolError, msgspec.DecodeError) as error:
@@ -85,7 +86,7 @@ class Client:
             for piece in request:
                 self._socket.sendall(piece)
         body = self._end.open_reply(self._receive(), request)
-        self._replied_at = time.monotonic()
+        self._stamp_expires = monotonic() + STAMP_LIFE_S
         return body
 
     def _receive(self) -> Message:

@@ -41,7 +41,7 @@ class Journal:
                 folder.mkdir(0o750, parents=True, exist_ok=True)
                 lock(undo.enter_context((folder / "lock").open("w")).fileno())
                 runs = sorted(folder.glob(RUN_FILES))
-                self._run = f"{int(runs[-1].stem[4:]) + 1 if runs else 1:06}"
+                self._run = f"{int(runs[-1].stem[-6:]) + 1 if runs else 1:06}"
                 self.head = next(filter(None, map(_last_hash, reversed(runs))), GENESIS)
                 self._ring = Ring(folder / "ring", policy.journal.ring_bytes)
                 self._file = undo.enter_context((folder / f"run-{self._run}.jsonl").open("xb", 0))

@@ -131,10 +131,13 @@ def _certificate(where: str, record: Step, stored: dict[str, Path], report: Repo
 def _compare(
     where: str, record: Step, data: bytes | None, reruns: list[Rerun], report: Report
 ) -> None:
-    recorded = record.verdict, record.decoded_event(), record.directive
     report.directives_recomputed += 1
-    again = reruns[0].step(record, data)
-    for name, was, now in zip(("verdict", "event", "directive"), recorded, again, strict=True):
+    verdict, event, directive = reruns[0].step(record, data)
+    for name, was, now in (
+        ("verdict", record.verdict, verdict),
+        ("event", record.decoded_event(), event),
+        ("directive", record.directive, directive),
+    ):
         if was != now:
             report.problems.add(f"{where}: the {name} was {was}, but recomputes as {now}")
     for rerun in reruns[1:]:

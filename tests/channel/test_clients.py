@@ -6,6 +6,7 @@ import threading
 import time
 import zlib
 from contextlib import suppress
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from bench.channel_cases import SNOW
 from controller import build_certificate
 from monitor import ChannelError, Client, Server, check
 from monitor.protocol import Kind, ProtocolError
+from monitor.shell.server import Connection
 from monitor.shell.sockets import Listener, connect
 from tests.channel.helpers import KEY, PATIENCE_S, SCENE, Peer, brief, wait_for
 
@@ -50,13 +52,18 @@ def test_a_client_gets_the_verdict_of_check(service, listen, key):
 
 
 @pytest.mark.requirement("SRV-9", "PRO-4")
-def test_a_pause_between_frames_is_no_delay(service, address, clock):
+def test_a_pause_between_frames_is_no_delay(service, address, clock, monkeypatch):
+    now = [0]
+    monkeypatch.setattr("monitor.shell.client.monotonic", lambda: now[0])
     with Client(address) as client:
-        for _ in range(3):
+        for now[0] in (0.01, 0.021, 0.032, 0.043):
             clock.advance(400)
-            time.sleep(0.011)
             client.submit(SCENE.certificate())
         assert brief(client.directive) == "proceed clear"
+        # The first pause was on the monitor's clock alone, so the client spent no ping on it.
+        assert faults(service) == {"delay": 1}
+        assert client._socket.gettimeout() == 10
+        assert client._socket.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF) > 1 << 18
 
 
 @pytest.mark.requirement("SRV-9")
@@ -167,15 +174,6 @@ def test_a_client_that_stalls_mid_frame(start, listen, trickles):
     next_client_is_served(address)
 
 
-def test_a_message_that_ends_too_late_is_a_stall(start, listen, monkeypatch):
-    service = start()
-    with Peer(listen(service)) as peer:
-        times = iter([5, 65])
-        monkeypatch.setattr("monitor.shell.server.monotonic", lambda: next(times))
-        peer.send(Kind.PING, b"")
-        wait_for(lambda: faults(service) == {"stalled": 1})
-
-
 @pytest.mark.requirement("PRO-4")
 def test_a_client_that_never_reads_builds_no_queue(service, address):
     with Peer(address) as peer:
@@ -209,6 +207,25 @@ def test_a_client_that_announces_4_gib(service, address):
             peer.end.open_reply(peer.receive(), request)
     assert brief(service.directive()) == "stop oversize"
     next_client_is_served(address)
+
+
+@pytest.mark.requirement("SRV-3")
+def test_bytes_that_would_keep_the_decoder_busy_are_refused_unread(address):
+    with Client(address) as client:
+        (reason,) = client.submit(b"\x81\xa5image\xdd\0\x10\0\0" + bytes(1 << 20)).reasons
+    assert reason.code == "malformed"
+    assert "too many items" in reason.detail
+
+
+def test_the_time_limits_are_the_policys(start, monkeypatch):
+    peer, times = MagicMock(**{"recv_into.return_value": 1}), iter([5, 5.25, 6.75, 7])
+    monkeypatch.setattr("monitor.shell.server.monotonic", lambda: next(times))
+    service = start(channel={"stall_ms": 2000, "idle_ms": 9000})
+    Connection(service, peer, None).run()
+    assert [call.args for call in peer.settimeout.mock_calls] == [(2,), (9,), (1.75,), (0.25,)]
+    assert faults(service) == {"stalled": 1}
+    peer.setblocking.assert_called_once_with(False)
+    peer.send.assert_called_once_with(b"")
 
 
 def test_a_client_that_sends_noise(service, address):

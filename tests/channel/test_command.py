@@ -214,7 +214,7 @@ def test_the_module_is_the_command(monkeypatch, tmp_path):
 
 
 @pytest.mark.requirement("SRV-3")
-def test_serve(serve, tmp_path):
+def test_serve(serve, tmp_path, monkeypatch):
     write_policy(tmp_path / "policy", channel={"watchdog_ms": 60_000, "max_delay_ms": 60_000})
     write_key(tmp_path / "key")
 
@@ -224,9 +224,10 @@ def test_serve(serve, tmp_path):
         assert control.ask("c", {"command": "status"})["held"]
         assert sys.getswitchinterval() <= 0.0005
         assert gc.get_freeze_count()
-        assert cv2.getNumThreads() == 1
+        assert threads == [1]
 
-    cv2.setNumThreads(2)
+    threads = []
+    monkeypatch.setattr(cv2, "setNumThreads", threads.append)
     line = "serve --socket s --key key --policy policy --state state --journal j --control c"
     status, told = serve(line, act)
     assert status == 0

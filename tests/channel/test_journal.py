@@ -7,12 +7,14 @@ import threading
 import time
 from datetime import UTC, datetime
 from pathlib import Path
+from unittest.mock import Mock
 
 import cv2
 import msgspec
 import numpy as np
 import pytest
 
+from bench.data import ROOT
 from monitor import Cause, ChannelError, Client, Policy, Service
 from monitor.shell.replay import Findings, replay
 from monitor.shell.ring import Ring
@@ -71,7 +73,9 @@ def test_the_records(ride, folder):
     assert abs(datetime.now(UTC) - datetime.fromisoformat(start["utc"])).total_seconds() < 3600
     assert (start["record"], start["version"], start["previous"]) == ("start", 1, "0" * 64)
     assert (start["held"], start["policy"]["train"]["top_speed_kmh"]) == (False, 40)
-    assert len(start["software"].pop("monitor_sha256")) == 64
+    source = b"".join(path.read_bytes() for path in sorted((ROOT / "monitor").rglob("*.py")))
+    assert start["software"].pop("monitor_sha256") == hashlib.sha256(source).hexdigest()
+    assert sorted(path.name for path in folder.iterdir()) == ["lock", "ring", FIRST]
     assert start["software"] == {
         "python": platform.python_version(),
         "msgspec": msgspec.__version__,
@@ -114,6 +118,18 @@ def test_replay_of_a_keyed_and_sealed_run(start, listen, folder, clock, tmp_path
     report = replay(folder)
     assert (report.problems, report.verdicts_recomputed) == (Findings(), 4)
     assert service.status()["journal"] == {"head": report.head, "failure": None}
+
+
+@pytest.mark.requirement("JOU-2")
+@pytest.mark.parametrize("key", [None, KEY])
+def test_a_certificate_from_the_socket_is_hashed_once(start, listen, folder, monkeypatch, key):
+    service, hashing = start(folder), Mock(wraps=hashlib)
+    monkeypatch.setattr("monitor.shell.journal.hashlib", hashing)
+    with Client(listen(service, key=key), key=key) as client:
+        client.submit(b"junk")
+    assert hashing.sha256.call_count == (key is None)
+    wait_for(lambda: (folder / FIRST).read_bytes().count(b"\n") == 3)
+    assert bodies(folder / FIRST)[1]["certificate"]["sha256"] == hashlib.sha256(b"junk").hexdigest()
 
 
 def test_replay_says_what_another_policy_would_have_changed(ride, folder):
@@ -223,11 +239,14 @@ def test_the_chain_goes_on_after_torn_and_empty_runs(ride, start, folder):
 
 def test_old_runs_may_be_removed(ride, start, folder):
     head = replay(folder).head
+    ride.rename(ride := folder / "run-123456.jsonl")
     start(folder).close()
     ride.unlink()
     report = replay(folder)
     assert report.problems.count == 0
-    assert report.notes.first == [f"{SECOND}: earlier runs are absent; they ended in {head}"]
+    assert report.notes.first == [
+        f"run-123457.jsonl: earlier runs are absent; they ended in {head}"
+    ]
 
 
 def test_journals_that_cannot_be_opened(start, folder, tmp_path, stack):
@@ -319,3 +338,6 @@ def test_a_disk_that_hangs_does_not_hold_up_the_watchdog(start, folder, clock, m
     assert service.status()["journal"]["failure"] is None
     service.stop(Cause.DELAY)
     assert service.status()["journal"]["failure"] == "the disk does not keep up"
+    monkeypatch.setattr("monitor.shell.journal.CLOSE_S", 0.01)
+    service.close()
+    assert not wakes.is_set()

@@ -243,6 +243,10 @@ def test_latency_percentiles_are_of_the_most_recent(start, clock, monkeypatch):
         return check(data, policy)
 
     monkeypatch.setattr("monitor.shell.service.check", slow_check)
-    for _ in range(201):
+    service.submit(b"")
+    assert service.status()["latency_us"] == dict.fromkeys(["p50", "p90", "p99", "max"], 999)
+    for number in range(200):
         service.submit(b"")
+        if number == 97:  # of 99 times, the 99th percentile is the greatest
+            assert service.status()["latency_us"]["p99"] == 999
     assert service.status()["latency_us"] == {"p50": 100, "p90": 180, "p99": 198, "max": 200}
