@@ -13,7 +13,7 @@ import numpy as np
 
 from controller.demo.ride import FRAME_S, ride
 from controller.demo.stills import show_stills
-from controller.demo.world import POLICY_FILE
+from controller.demo.world import POLICY, POLICY_FILE
 from controller.images import Pixels, write_image
 from controller.options import OUTPUT_FOLDER
 from controller.run.link import start_monitor
@@ -22,6 +22,7 @@ from controller.run.report import describe_directive
 from controller.run.video import VideoWriter
 from controller.signs.detector import Detector
 from controller.track.ensemble import Ensemble
+from monitor import Action
 from monitor.decide.sign import Label
 
 PLAYBACK_SPEED = 2
@@ -34,7 +35,7 @@ def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     journal = folder / "demo-journal"
     shutil.rmtree(journal, ignore_errors=True)
-    perception = Perception(Detector(threads=1), Ensemble())
+    perception = Perception(Detector(threads=1), Ensemble(), POLICY)
 
     print("Claims about one picture, sent to the monitor's socket (median round trip):")
     faults = [f"the verdict on {name} is wrong" for name in show_stills(perception, folder)]
@@ -60,18 +61,20 @@ def show_ride(perception: Perception, folder: Path, journal: Path) -> list[str]:
     ):
         for scene, moments in groupby(ride(perception, link), attrgetter("scene")):
             print(f"  {scene.title}", flush=True)
-            shown = ""
+            shown, first_pictures = None, dict[Action, Pixels]()
             for moment in moments:
-                world, told = moment.world, describe_directive(moment.directive)
-                if told != shown:
-                    place = f"{frames * FRAME_S:5.1f} s {world.position_m:4.0f} m"
-                    print(f"    {place} {3.6 * world.speed_m_s:3.0f} km/h  {told}", flush=True)
-                    shown, tile = told, moment.picture
+                world, directive = moment.world, moment.directive
+                if (directive.action, directive.cause) != shown:
+                    shown = directive.action, directive.cause
+                    state = f"{frames * FRAME_S:5.1f} s {3.6 * world.speed_m_s:3.0f} km/h"
+                    print(f"    {state}  {describe_directive(directive)}", flush=True)
+                first_pictures.setdefault(directive.action, moment.picture)
                 video.write(moment.picture)
                 frames += 1
-            tiles.append(tile)
-            if not moment.directive or moment.directive.action is not scene.ends_in:
-                faults.append(f"{scene.title!r} ended in {told}")
+            if scene.pictured:
+                tiles.append(first_pictures[directive.action])
+            if (directive.action is Action.PROCEED) != scene.proceeds:
+                faults.append(f"{scene.title!r} ended in {describe_directive(directive)}")
             if world.aspect is Label.SH0 and world.to_signal_m <= 0:
                 faults.append("the train passed the Sh0")
     write_image(folder / "ride.jpg", contact_sheet(tiles))

@@ -51,12 +51,12 @@ class World:
     def to_signal_m(self) -> float:
         return SIGNAL_AT_M - self.position_m
 
-    def drive(self, directive: Directive | None, seconds: float) -> None:
+    def drive(self, directive: Directive, seconds: float) -> None:
         """The train does what the monitor's directive says, and knows nothing else."""
-        allowed = directive and directive.action is not Action.STOP and directive.ceiling_kmh
+        allowed_kmh = 0 if directive.action is Action.STOP else directive.ceiling_kmh
         assert POLICY.train.braking_m_s2
         limits = -POLICY.train.braking_m_s2 * seconds, ACCELERATION_M_S2 * seconds
-        self.speed_m_s += float(np.clip((allowed or 0) / 3.6 - self.speed_m_s, *limits))
+        self.speed_m_s += float(np.clip(allowed_kmh / 3.6 - self.speed_m_s, *limits))
         self.position_m += self.speed_m_s * seconds
 
     def picture(self, blinded: bool = False) -> Pixels:

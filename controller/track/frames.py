@@ -1,6 +1,5 @@
 """Labelled frames, from `images/` with `masks/` or from a Labels4Rails data set."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +8,11 @@ import numpy as np
 
 from controller.errors import InputError
 from controller.images import Pixels, list_images, read_image
+from controller.index_file import INDEX, read_index
 from controller.labels.annotation import read_annotation
 from controller.labels.dataset import DataSet, find_datasets
 from controller.labels.raster import ego_mask
 
-INDEX = "index.csv"
 EVERY_SPLIT = "all"
 WIDER_THAN_AN_EDGE = np.ones((7, 7), np.uint8)
 
@@ -100,24 +99,12 @@ def _read_mask(path: Path) -> Pixels:
 
 def _read_splits(path: Path, dataset: DataSet) -> dict[str, str]:
     """Each frame's split. The index may name a frame with or without its extension."""
-    try:
-        lines = path.read_text("utf-8-sig").strip().splitlines()
-        separator = max(",;\t", key="".join(lines[:1]).count)
-        header, *rows = [
-            [cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator)
-        ]
-        name_at, split_at = map([cell.lower() for cell in header].index, ("name", "split"))
-    except (ValueError, csv.Error) as error:
-        raise InputError(
-            f"{path}: expected UTF-8, and a first row with `name` and `split`"
-        ) from error
     stems = {image.name: stem for stem, image in dataset.images.items()}
     splits: dict[str, str] = {}
-    for number, row in enumerate(rows, 2):
-        if any(row):
-            if len(row) <= max(name_at, split_at):
-                raise InputError(f"{path}, row {number}: no name or no split")
-            name, split = stems.get(row[name_at], row[name_at]), row[split_at].lower()
-            if splits.setdefault(name, split) != split:
-                raise InputError(f"{path}, row {number}: {name} is in two splits")
+    for number, row in read_index(path, "name", "split"):
+        name, split = stems.get(row["name"], row["name"]), row["split"].lower()
+        if not (name and split):
+            raise InputError(f"{path}, row {number}: no name or no split")
+        if splits.setdefault(name, split) != split:
+            raise InputError(f"{path}, row {number}: {name} is in two splits")
     return splits

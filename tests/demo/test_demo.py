@@ -22,7 +22,6 @@ def test_the_demo_stops_the_train_for_each_fault_and_leaves_its_evidence(tmp_pat
 def test_the_train_moves_only_as_the_directive_allows():
     world = World()
     for directive, kmh in (
-        (None, 0),
         (Directive(Action.PROCEED, Cause.CLEAR, 20, 0, 0), 20),
         (Directive(Action.SLOW, Cause.TRACK_REJECTED, 10, 0, 0), 10),
         (Directive(Action.STOP, Cause.HOLD, 0, 0, 0), 0),

@@ -69,8 +69,8 @@ def test_the_index_keeps_splits_apart(tmp_path, index):
 @pytest.mark.parametrize(
     ("index", "message"),
     [
-        ("", "first row"),
-        ("file,set\na,train", "first row"),
+        ("", "names the columns"),
+        ("file,set\na,train", "names the columns"),
         ("name,split\na", "row 2"),
         ("name,split\na,train\na,test", "two splits"),
         ("name,split\na,training", r"split 'train'.*training"),

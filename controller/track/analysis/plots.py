@@ -46,7 +46,7 @@ def analyses_figure(summary: Summary, outcomes: Sequence[Outcome]) -> Figure:
         top=0.95,
         bottom=0.08,
         hspace=0.35,
-        wspace=4,
+        wspace=12,
     )
     boxes = figure.add_subplot(grid[1, :8])
     scatter = figure.add_subplot(grid[1, 8:14])

@@ -1,20 +1,18 @@
 """An evaluation as JSON and as one HTML page that needs no other file."""
 
-import base64
 import heapq
-import io
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import cv2
-import jinja2
 import msgspec
 import numpy as np
 from tqdm import tqdm
 
 from controller.images import Pixels
+from controller.pages import figure_url, jpeg_url, render
 from controller.track.analysis.outcome import VOTINGS, Outcome, predict
 from controller.track.analysis.plots import analyses_figure
 from controller.track.analysis.summary import OFF_M, Summary, summarise
@@ -76,27 +74,21 @@ def page(results: Summary, outcomes: Sequence[Outcome], ensemble: Ensemble, poli
     def heat_maps(frame: Frame) -> list[str]:
         image, label = frame.read()
         predictions = predict(ensemble.maps(image), policy.gate)[0]
-        return [_jpeg(_heat_map(image, label, each.probabilities)) for each in predictions]
+        return [jpeg_url(_heat_map(image, label, each.probabilities)) for each in predictions]
 
     def pictures(summary: Summary, group: Sequence[Outcome], worst: int) -> Summary:
         if not summary["frames_with_track"]:
             return {}
-        png = io.BytesIO()
-        analyses_figure(summary, group).savefig(png, format="png", dpi=90)
         tracks = [each for each in group if each.has_track]
         lowest = heapq.nsmallest(worst, tracks, key=lambda each: each.voted_iou)
         return {
-            "figure": _data_url("png", png.getvalue()),
+            "figure": figure_url(analyses_figure(summary, group)),
             "worst": [(each, heat_maps(each.frame)) for each in lowest],
         }
 
     groups = tqdm(_by_tag(outcomes).items(), "Drawing", unit="tag", disable=None, delay=1)
-    template: jinja2.Template = jinja2.Template(
-        Path(__file__).with_name("report.html").read_text("utf-8"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    return template.render(
+    return render(
+        Path(__file__).with_name("report.html"),
         results=results,
         methods=[*ensemble.names, *VOTINGS],
         all_pictures=pictures(results["all"], outcomes, WORST_OF_ALL),
@@ -126,12 +118,3 @@ def _heat_map(image: Pixels, label: Pixels, probabilities: Pixels) -> Pixels:
     )
     outline = cv2.findContours((truth > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     return np.asarray(cv2.drawContours(tile, outline[0], -1, (0, 255, 0)))
-
-
-def _jpeg(picture: Pixels) -> str:
-    data = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
-    return _data_url("jpeg", data.tobytes())
-
-
-def _data_url(kind: str, data: bytes) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"

@@ -67,8 +67,8 @@ def _device(name: str | None) -> torch.device:
 def _has_bfloat16(device: torch.device) -> bool:
     """Twice as fast where the hardware has it, and far slower where it is emulated."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def _save(path: Path, run: object, network: nn.Module, optimiser: Optimiser, steps: int) -> None:
