@@ -96,13 +96,17 @@ def a_bend_has_the_required_ratio(a: Run, b: Run, c: Run, view: View) -> bool:
 
 @theorem("COR-4", "COR-6", "COR-10", witness=(4,), fault=Fault(MODULE, "if i >= 2:", "if i > 2:"))
 def each_stretch_gets_its_conditions(i: int) -> bool:
-    """The first has the start too, and each from the third on has its two bends."""
+    """The first adds the start, each later one its widening, and from the third on two bends."""
     assume((i >= 0) & (i < 8))
     ends = [Run(280 - 15 * k, 240 + k * k, 80 - 8 * k) for k in range(9)]
-    stretches = [STRETCH._replace(near=ends[k], far=ends[k + 1]) for k in range(8)]
+    stretches = [
+        STRETCH._replace(near=ends[k], far=ends[k + 1], narrowest=41 - k, widest=84 + k)
+        for k in range(8)
+    ]
     k = next(k for k in range(8) if k == i)
     required = [corridor.start_condition(ends[0], VIEW)] if k == 0 else []
     required += corridor.stretch_conditions(stretches[k], VIEW, 10**6)
+    required += [(Code.TRACK_WIDENS, 84 + k - 1, 41 - (k - 1) + 1)] if k else []
     for a, b in ((k - 2, k - 1), (0, k // 2)) if k > 1 else ():
         required.append(corridor.bend_condition(ends[a + 1], ends[b + 1], ends[k + 1], VIEW))
     return same(corridor.soundness(stretches, k, VIEW, 10**6), required)

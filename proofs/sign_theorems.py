@@ -101,7 +101,8 @@ def a_sign_passes_iff_it_meets_the_ontology(
 )
 def no_sign_passes_without_two_halves(label: Label, box: Pair, limits: Limits) -> bool:
     """A crop in which no two halves were found is never accepted."""
-    return implies(passes(label, box, None, limits), False)
+    missing = sign_conditions(label, *box, None)[-1] == (Code.SIGN_HALVES, 0, 1)
+    return missing & implies(passes(label, box, None, limits), False)
 
 
 @theorem(

@@ -46,6 +46,7 @@ class Code(StrEnum):
     TRACK_START = "track_start", "COR-4"
     TRACK_TOO_NARROW = "track_too_narrow", "COR-5"
     TRACK_TOO_WIDE = "track_too_wide", "COR-5"
+    TRACK_WIDENS = "track_widens", "COR-5"
     TRACK_JUMP = "track_jump", "COR-6"
     TRACK_BEND = "track_bend", "COR-6"
     TRACK_BRANCH = "track_branch", "COR-7"

@@ -137,6 +137,10 @@ def soundness(stretches: Sequence[Stretch], i: int, view: View, fork_mm: int) ->
     conditions = stretch_conditions(stretches[i], view, fork_mm)
     if i == 0:
         conditions.insert(0, start_condition(stretches[0].near, view))
+    else:
+        conditions.append(
+            (Code.TRACK_WIDENS, stretches[i].widest - 1, stretches[i - 1].narrowest + 1)
+        )
     if i >= 2:
         for a, b in ((i - 2, i - 1), (0, i // 2)):
             conditions.append(

@@ -141,6 +141,7 @@ class Track(Section, frozen=True, kw_only=True):
             Code.TRACK_START: at_most(self.max_start_offset_m),
             Code.TRACK_TOO_NARROW: at_least(1 - self.spacing_tolerance),
             Code.TRACK_TOO_WIDE: at_most(1 + self.spacing_tolerance),
+            Code.TRACK_WIDENS: at_most(1 + self.spacing_tolerance),
             Code.TRACK_JUMP: at_most(self.max_jump_m),
             Code.TRACK_BEND: at_most(1000 / self.min_radius_m),
             Code.TRACK_BRANCH: at_most(self.max_branch),

@@ -187,6 +187,10 @@ def certified_range(
             (i > 0 or at_most(offset, table["max_start_offset_m"]))
             and at_least(ratio(least + 1, (camera.y(far) - t) * growth), 1 - epsilon)
             and at_most(ratio(most - 1, (camera.y(near) + t) * growth), 1 + epsilon)
+            and (
+                i == 0
+                or at_most(Q(most - 1, min(run.width for run in stretches[i - 1]) + 1), 1 + epsilon)
+            )
             and at_most(jump, table["max_jump_m"])
             and all(
                 at_most(
