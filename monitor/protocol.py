@@ -87,11 +87,13 @@ class Outgoing:
     def __iter__(self) -> Iterator[Bytes]:
         trailer, rest = _Trailer(self._key, self._fields), self._payload
         head = self._fields + zlib.crc32(self._fields).to_bytes(4)
+        if len(rest) > PIECE_BYTES:
+            yield head
+            head = b""
         while len(rest) > PIECE_BYTES:
             piece, rest = rest[:PIECE_BYTES], rest[PIECE_BYTES:]
-            yield head + piece if head else piece
+            yield piece
             trailer.update(piece)
-            head = b""
         trailer.update(rest)
         self.trailer = trailer.value()
         yield b"".join((head, rest, self.trailer))

@@ -153,6 +153,8 @@ def test_the_time_on_the_way_lowers_the_ceiling(address, clock):
         prompt = peer.submit(SCENE.certificate()).directive
         clock.advance(250)
         assert 0 < peer.submit(SCENE.certificate()).directive.ceiling_kmh < prompt.ceiling_kmh
+        clock.advance(250.001)
+        assert brief(peer.submit(SCENE.certificate()).directive) == "stop delay"
 
 
 @pytest.mark.parametrize("trickles", [False, True])
@@ -221,6 +223,7 @@ def test_the_time_limits_are_the_policys(start, monkeypatch):
     peer, times = MagicMock(**{"recv_into.return_value": 1}), iter([5, 5.25, 6.75, 7])
     monkeypatch.setattr("monitor.shell.server.monotonic", lambda: next(times))
     service = start(channel={"stall_ms": 2000, "idle_ms": 9000})
+    peer.send.side_effect, peer.__exit__.return_value = BrokenPipeError, False
     Connection(service, peer, None).run()
     assert [call.args for call in peer.settimeout.mock_calls] == [(2,), (9,), (1.75,), (0.25,)]
     assert faults(service) == {"stalled": 1}

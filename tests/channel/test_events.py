@@ -163,3 +163,18 @@ def test_recent_pixels_are_frozen_and_one_changed_pixel_is_not(as_maps, place):
         )
         causes.append(pictures.admit(each, NOW)[0])
     assert causes == ["clear", "frozen", "clear", "frozen", "clear", "clear", "clear"]
+
+
+@pytest.mark.requirement("SEA-3")
+@pytest.mark.parametrize(("shift", "cause"), [(8, "clear"), (8 * 509, "frozen")])
+def test_pictures_are_compared_by_509_sums(shift, cause):
+    pictures, pixels = Pictures(POLICY, None, 0), np.full((100, 100), 255, np.uint8)
+    pixels[0, 0] = 254
+    pictures.admit(certificate(pixels), NOW)
+    assert pictures.admit(certificate(np.roll(pixels, shift)), NOW)[0] == cause
+
+
+@pytest.mark.requirement("SEA-3")
+def test_certificates_without_pixels_are_all_alike():
+    pictures = Pictures(POLICY, None, 0)
+    assert [pictures.admit(certificate(None), NOW)[0] for _ in range(2)] == ["clear", "frozen"]

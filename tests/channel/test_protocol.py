@@ -88,7 +88,7 @@ def test_bytes_fed_singly_or_whole_give_the_same_events(key, payloads, place, da
 @pytest.mark.requirement("PRO-1")
 @KEYS
 @pytest.mark.parametrize(
-    ("size", "pieces"), [(0, 1), (PIECE_BYTES, 1), (PIECE_BYTES + 1, 2), (2 * PIECE_BYTES + 9, 3)]
+    ("size", "pieces"), [(0, 1), (PIECE_BYTES, 1), (PIECE_BYTES + 1, 3), (2 * PIECE_BYTES, 3)]
 )
 def test_payloads_of_any_size_arrive(key, size, pieces):
     payload = (bytes(range(251)) * (size // 251 + 1))[:size]
@@ -204,3 +204,18 @@ def test_a_refusal_carries_its_cause():
     assert pair.sent[-1][28:36] == bytes(8)
     with pytest.raises(ProtocolError, match=r"^corruption: "):
         pair.reply(encode(payload=b"\xff: ?", kind=Kind.REFUSAL))
+
+
+@pytest.mark.requirement("PRO-1")
+def test_a_long_reply_arrives():
+    pair, detail = Pair(), "x" * PIECE_BYTES
+    with pytest.raises(ProtocolError) as caught:
+        pair.reply(pair.monitor.refusal(ProtocolError(Cause.DELAY, detail), 3000))
+    assert str(caught.value) == f"delay: {detail}"
+
+
+@pytest.mark.requirement("PRO-5")
+def test_the_buffer_is_used_again():
+    reader = Reader(None, NONCE, {Kind.PING: 16})
+    first, second = reader.feed(encode() * 2)
+    assert first.payload.obj is second.payload.obj

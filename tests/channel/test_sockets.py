@@ -2,7 +2,9 @@ import errno
 import grp
 import os
 import socket
+import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -122,3 +124,19 @@ def test_key_files(tmp_path):
         path.chmod(mode)
         with pytest.raises(ChannelError, match="other users can open it"):
             read_key(path)
+
+
+@pytest.mark.requirement("SRV-2")
+def test_an_ipv6_host_gets_an_ipv6_socket(monkeypatch):
+    create = Mock(side_effect=OSError("not here"))
+    monkeypatch.setattr(socket, "create_server", create)
+    with pytest.raises(ChannelError, match="not here"):
+        Listener(("::1", 0), None, print)
+    create.assert_called_once_with(("::1", 0), family=socket.AF_INET6)
+
+
+@pytest.mark.requirement("SRV-3")
+def test_a_listener_closes_even_where_hanging_up_does_not_wake_it(monkeypatch, tmp_path):
+    monkeypatch.setattr("monitor.shell.sockets.hang_up", lambda _: time.sleep(0.15))
+    Listener(tmp_path / "s", None, print).close()
+    assert not (tmp_path / "s").exists()
