@@ -1,0 +1,161 @@
+"""Fault models on the same folds: by group, on the single day, and by the paper's protocol."""
+
+import copy
+import sys
+import time
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from bench import report
+from bench.data import DATA
+from controller.errors import InputError
+from controller.faults.dataset import DataSet, Flags, Indices, assign_folds, load_dataset
+from controller.faults.fitting import accuracy_and_loss, fit, oversample
+from controller.faults.network import in_batches
+from controller.faults.recipes import RECIPES
+from controller.faults.scores import percent, share, unsure_report
+from controller.faults.training import Trainer, Validation
+
+FOLDS, SEED = 5, 0  # designs were compared on the seeds 100 to 102
+OTHER_SEEDS = (1, 2, 3, 4)
+DAY = "IMG_20201114_"  # every sound picture is from this walk
+TARGET = 0.91
+OTHERS = [
+    ("ecarrnet", "small"),
+    ("inception-v3", "small"),
+    ("inception-resnet-v2", "small"),
+    ("xception", "small"),
+    ("dinov2", "large"),
+]
+
+
+def measure(quick: bool) -> report.Tables:
+    data = load_dataset(DATA / "faults", 512)
+    folds = assign_folds(data, FOLDS, SEED)
+    day_folds = np.where([DAY in name for name in data.names], folds, -1)
+    trainer = Trainer(data, RECIPES["dinov2"]["small"], None, SEED)
+    row, validation = _model_row("dinov2 small (default)", trainer, folds, day_folds)
+    tables: report.Tables = {
+        "Accuracy": [row, _linear_row(trainer, folds, day_folds)],
+        "The default and the linear classifier, by split": list(_splits(trainer, validation)),
+        "The default's unsure class": list(_unsure(data, validation)),
+    }
+    for model, preset in [] if quick else OTHERS:
+        name = f"{model} {preset}"
+        try:
+            trainer = Trainer(data, RECIPES[model][preset], None, SEED)
+        except InputError as error:
+            tables["Accuracy"].append({"model": name, "not run": str(error).partition(";")[0]})
+        else:
+            tables["Accuracy"].append(_model_row(name, trainer, folds, day_folds)[0])
+    return tables
+
+
+def _model_row(
+    name: str, trainer: Trainer, folds: Indices, day_folds: Indices
+) -> tuple[report.Row, Validation]:
+    data, start = trainer.data, time.process_time()
+    validation = trainer.cross_validate(folds)
+    seconds = time.process_time() - start
+    on_the_day = trainer.cross_validate(day_folds).predictions
+    row: report.Row = {
+        "model": name,
+        "by group": _accuracy(data, validation.predictions.defective, folds),
+        "ROC AUC": round(roc_auc_score(data.defective, validation.predictions.probability), 3),
+        "single day": _accuracy(data, on_the_day.defective, day_folds),
+        "leaky": f"{_leaky_accuracy(trainer):.1%}",
+        "CPU s by group": round(seconds),
+    }
+    print(row, file=sys.stderr, flush=True)
+    return row, validation
+
+
+def _leaky_accuracy(trainer: Trainer) -> float:
+    """Copies and SMOTE before the split, no groups, and the best epoch on the test fold."""
+    network, inputs = trainer.prepare(np.ones_like(trainer.data.defective))
+    labels, best = trainer.labels, []
+    if trainer.recipe.smote:
+        inputs, labels = oversample(inputs, labels)
+    for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=SEED).split(
+        labels, labels
+    ):
+        head = copy.deepcopy(network.head)
+        scores = (
+            accuracy_and_loss(torch.stack(list(in_batches(head, inputs[test]))), labels[test])[0]
+            for _ in fit(head, inputs, labels, torch.from_numpy(train), trainer.recipe)
+        )
+        best.append(max(scores))
+    return float(np.mean(best))
+
+
+def _linear(trainer: Trainer, folds: Indices) -> NDArray[np.float64]:
+    """The baseline: logistic regression on DINOv2's class token, with no augmentation."""
+    used = folds >= 0
+    tokens = trainer.prepare(used)[1][: len(folds), 0].float().numpy()
+    classifier = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, class_weight="balanced"))
+    logits = np.zeros(len(folds))
+    logits[used] = cross_val_predict(
+        classifier,
+        tokens[used],
+        trainer.data.defective[used],
+        cv=PredefinedSplit(folds[used]),
+        method="decision_function",
+    )
+    return logits
+
+
+def _linear_row(trainer: Trainer, folds: Indices, day_folds: Indices) -> report.Row:
+    data, logits = trainer.data, _linear(trainer, folds)
+    return {
+        "model": "linear classifier on DINOv2-small",
+        "by group": _accuracy(data, logits >= 0, folds),
+        "ROC AUC": round(roc_auc_score(data.defective, logits), 3),
+        "single day": _accuracy(data, _linear(trainer, day_folds) >= 0, day_folds),
+    }
+
+
+def _splits(trainer: Trainer, first: Validation) -> Iterator[report.Row]:
+    """One split of 62 groups is luck by a few points, so the targets are held against the mean."""
+    data, errors = trainer.data, []
+    others = (trainer.cross_validate(assign_folds(data, FOLDS, seed)) for seed in OTHER_SEEDS)
+    for seed, validation in zip((SEED, *OTHER_SEEDS), (first, *others), strict=True):
+        answers = validation.predictions.defective, _linear(trainer, validation.folds) >= 0
+        errors.append([np.mean(said != data.defective) for said in answers])
+        yield _split_row(seed, *errors[-1])
+    ours, linear = np.mean(errors, 0)
+    met = bool(1 - ours >= TARGET and ours <= linear / 2)
+    yield _split_row("mean", ours, linear) | {"target": "91%, and a ratio of 0.5", "met": met}
+
+
+def _split_row(seed: object, error: float, linear_error: float) -> report.Row:
+    return {
+        "seed": seed,
+        "default": f"{1 - error:.1%}",
+        "linear": f"{1 - linear_error:.1%}",
+        "ratio of errors": f"{error / linear_error:.2f}",
+    }
+
+
+def _unsure(data: DataSet, validation: Validation) -> Iterator[report.Row]:
+    for confidence in 0.5, 0.8, 0.9, 0.95, 0.99:
+        unsure = unsure_report(data.defective, validation.predictions, data.groups, confidence)
+        yield {
+            key: value if key == "confidence" else percent(value) for key, value in unsure.items()
+        }
+
+
+def _accuracy(data: DataSet, said: Flags, folds: Indices) -> str:
+    used = folds >= 0
+    return percent(share(used & (said == data.defective), used, data.groups))
+
+
+if __name__ == "__main__":
+    report.main(__doc__, measure)

@@ -1,0 +1,1 @@
+"""Track fault inspection. It advises maintenance and gives the monitor nothing."""

@@ -1,0 +1,76 @@
+"""Labelled photographs in memory, and their folds."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import StratifiedGroupKFold
+from tqdm import tqdm
+
+from controller.errors import InputError
+from controller.faults.groups import find_groups
+from controller.faults.labels import find_labels
+from controller.faults.photographs import Photograph, shown_name, try_photograph
+from controller.images import Pixels
+from controller.run.workers import map_in_order
+
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class DataSet:
+    names: list[str]
+    pictures: list[Pixels]
+    defective: Flags
+    parts: NDArray[np.str_]
+    groups: Indices
+    left_out: dict[str, str]  # the cause, by file name
+
+
+def load_dataset(folder: Path, longer_side: int) -> DataSet:
+    labels, unlisted = find_labels(folder)
+    left_out = {shown_name(path, folder): "not in the index" for path in unlisted}
+    read = map_in_order(partial(try_photograph, longer_side=longer_side), (x.path for x in labels))
+    kept, photographs = [], []
+    for label, result in zip(tqdm(labels, "Reading", disable=None, delay=1), read, strict=True):
+        if isinstance(result, Photograph):
+            kept.append(label)
+            photographs.append(result)
+        else:
+            left_out[shown_name(label.path, folder)] = result
+    defective = np.array([label.defective for label in kept], bool)
+    if defective.all() or not defective.any():
+        raise InputError(
+            f"{folder}: both classes are needed; found {defective.sum()} defective and "
+            f"{(~defective).sum()} sound pictures, and left out {len(left_out)} files"
+        )
+    return DataSet(
+        [shown_name(label.path, folder) for label in kept],
+        [each.rgb for each in photographs],
+        defective,
+        np.array([label.part for label in kept]),
+        find_groups(photographs, [label.group for label in kept]),
+        left_out,
+    )
+
+
+def assign_folds(data: DataSet, count: int, seed: int) -> Indices:
+    """The fold in which each picture is held out: whole groups, with the classes spread evenly."""
+    shortage = InputError(
+        f"{count} folds need each class in {count} groups or more; the defective pictures are in "
+        f"{len(set(data.groups[data.defective]))} and the sound ones in "
+        f"{len(set(data.groups[~data.defective]))}. Pictures taken seconds apart, or alike, are "
+        "one group. Add pictures of other places, or ask for fewer --folds"
+    )
+    if any(len(set(data.groups[data.defective == kind])) < count for kind in (True, False)):
+        raise shortage
+    folds = np.zeros(len(data.names), np.intp)
+    splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
+    for fold, (train, test) in enumerate(splitter.split(folds, data.defective, data.groups)):
+        if len(set(data.defective[train])) < 2:
+            raise shortage
+        folds[test] = fold
+    return folds

@@ -1,0 +1,83 @@
+"""An inspection as JSON, as CSV and as a page."""
+
+import csv
+from pathlib import Path
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from controller.faults import explanations
+from controller.faults.findings import Predictions
+from controller.faults.inspection import FINDINGS, Result
+from controller.faults.model import HeldOut, Model
+from controller.faults.network import as_input
+from controller.faults.photographs import try_photograph
+from controller.faults.scores import Scores, unsure_report, unsure_sentence
+from controller.pages import jpeg_url, render
+
+VERSION = 1
+COLUMNS = ("file", "finding", "probability", "note")
+
+
+def inspection(results: list[Result], held_out: list[HeldOut], confidence: float) -> Scores:
+    expected = None
+    if held_out:
+        truth, groups, probability, familiar = map(np.array, zip(*held_out, strict=True))
+        expected = unsure_report(truth, Predictions(probability, familiar), groups, confidence)
+    return {
+        "version": VERSION,
+        "counts": {name: sum(each.finding == name for each in results) for name in FINDINGS},
+        "cross_validation": expected,
+        "pictures": [{column: getattr(each, column) for column in COLUMNS} for each in results],
+    }
+
+
+def text(summary: Scores) -> str:
+    counts = ", ".join(f"{count} {name}" for name, count in summary["counts"].items())
+    return f"{counts}\n{_expectation(summary)}"
+
+
+def write_csv(results: list[Result], path: Path) -> None:
+    """Names start with ./, so that no spreadsheet takes one for a formula, a number or a date."""
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(COLUMNS)
+        for each in results:
+            probability = "" if each.probability is None else round(each.probability, 4)
+            writer.writerow([f"./{each.file}", each.finding, probability, each.note])
+
+
+def page(summary: Scores, results: list[Result], model: Model, grad_cams: int, limes: int) -> str:
+    worst = [each for each in results if each.probability is not None][: max(grad_cams, limes)]
+    explained = [
+        (each, _tiles(each.path, model, rank < grad_cams, rank < limes))
+        for rank, each in enumerate(tqdm(worst, "Explaining", disable=None, delay=1))
+    ]
+    return render(
+        Path(__file__).with_name("inspection.html"),
+        counts=summary["counts"],
+        expectation=_expectation(summary),
+        explained=explained,
+        results=results,
+    )
+
+
+def _tiles(path: Path, model: Model, with_grad_cam: bool, with_lime: bool) -> dict[str, str]:
+    photograph = try_photograph(path, model.recipe.read_side)
+    if isinstance(photograph, str):
+        return {}
+    bgr = np.asarray(cv2.cvtColor(photograph.rgb, cv2.COLOR_RGB2BGR))
+    picture, tiles = as_input(photograph.rgb, model.recipe.size), {"Photograph": bgr}
+    if with_grad_cam:
+        heat = explanations.grad_cam(model.network, picture)
+        tiles["Grad-CAM"] = explanations.draw_grad_cam(bgr, heat)
+    if with_lime:
+        tiles["LIME"] = explanations.draw_lime(bgr, explanations.lime(model.network, picture))
+    return {caption: jpeg_url(tile) for caption, tile in tiles.items()}
+
+
+def _expectation(summary: Scores) -> str:
+    if summary["cross_validation"] is None:
+        return "This model was not cross-validated, so its error is unknown."
+    return f"On its held-out training pictures. {unsure_sentence(summary['cross_validation'])}"

@@ -1,0 +1,124 @@
+"""Every model is a timm backbone and a head, with ECARRNet's autoencoder in front or not."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import timm
+import torch
+from timm.models.vision_transformer import VisionTransformer
+from torch import Tensor, nn
+
+from controller.errors import InputError
+from controller.faults.ecarrnet import TIME_STEPS, Autoencoder, RecurrentHead
+from controller.faults.patch_head import PatchHead, linear_head
+from controller.faults.recipes import Recipe
+from controller.images import Pixels
+
+BATCH = 8
+WEIGHTS_FILE = "model.safetensors"
+
+
+class Network(nn.Module):
+    """From pictures (N, height, width, RGB from 0 to 255) to logits (N, opinions)."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, recipe: Recipe, pretrained: bool | Path) -> None:
+        """The backbone's weights come from the model hub, from a path, or not at all."""
+        super().__init__()
+        filters = recipe.autoencoder_filters
+        self.autoencoder = Autoencoder(filters) if filters else None
+        self.backbone: Any = _backbone(recipe, pretrained)
+        for name, key in ("mean", "mean"), ("spread", "std"):
+            self.register_buffer(
+                name, torch.tensor(self.backbone.pretrained_cfg[key]).view(3, 1, 1)
+            )
+        self.feature_map = nn.Identity()  # where Grad-CAM looks
+        self.head = self._head(recipe)
+        self.to(memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        logits: Tensor = self.head(self.features(pictures))
+        return logits
+
+    def features(self, pictures: Tensor) -> Tensor:
+        """A transformer's class token and patches; or else one pooled vector."""
+        image = as_planes(pictures)
+        if self.autoencoder:
+            image = self.autoencoder(image)
+        features: Tensor = self.backbone.forward_features((image - self.mean) / self.spread)
+        if isinstance(self.backbone, VisionTransformer):
+            return torch.cat([features[:, :1], features[:, self.backbone.num_prefix_tokens :]], 1)
+        features = self.feature_map(features)
+        return features.float().mean((2, 3))
+
+    def _head(self, recipe: Recipe) -> nn.Module:
+        features = self.backbone.num_features
+        if recipe.head == "patches":
+            return PatchHead(features, self.backbone.patch_embed.grid_size, self.feature_map)
+        if recipe.head == "linear":
+            return linear_head(features)
+        if features % TIME_STEPS:
+            raise InputError(f"{recipe.backbone}: its features do not make {TIME_STEPS} time steps")
+        return RecurrentHead(features, recipe.lstm_units)
+
+
+def as_planes(pictures: Tensor) -> Tensor:
+    return pictures.permute(0, 3, 1, 2) / 255
+
+
+def as_input(rgb: Pixels, size: tuple[int, int]) -> Tensor:
+    """The whole picture, stretched: a crop could cut the fault off."""
+    return torch.from_numpy(np.asarray(cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)))
+
+
+def probability(logits: Tensor) -> Tensor:
+    return logits.float().mean(1).sigmoid()
+
+
+def fast_arithmetic() -> AbstractContextManager[Any]:
+    """bfloat16, where the processor has it."""
+    return torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported())
+
+
+def in_batches(work: Callable[[Tensor], Tensor], items: Iterable[Tensor]) -> Iterable[Tensor]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, BATCH)):
+        with torch.no_grad(), fast_arithmetic():
+            results = work(torch.stack(batch))
+        yield from results
+
+
+def _backbone(recipe: Recipe, pretrained: bool | Path) -> nn.Module:
+    name, wants_patches = recipe.backbone, recipe.head == "patches"
+    if not timm.is_model(name):
+        raise InputError(f"{name}: timm has no such model")
+    options: dict[str, Any] = {"img_size": recipe.size[::-1]} if wants_patches else {}
+    if isinstance(pretrained, Path):
+        file = pretrained / WEIGHTS_FILE if pretrained.is_dir() else pretrained
+        options["pretrained_cfg_overlay"] = {"file": str(file), "custom_load": False}
+    unsuited = InputError(
+        f"{name}: this model needs a {'vision transformer' if wants_patches else 'convolutional'} "
+        "backbone"
+    )
+    try:
+        backbone = timm.create_model(name, bool(pretrained), num_classes=0, **options)
+    except TypeError as error:
+        raise unsuited from error
+    except Exception as error:  # the hub's client and each file format have errors of their own
+        cause = " ".join(str(error).split())[:200]
+        if isinstance(pretrained, Path):
+            raise InputError(f"{file}: not weights for {name}: {cause}") from error
+        raise InputError(
+            f"{name}: its weights could not be had from the model hub; give a folder that holds "
+            f"its {WEIGHTS_FILE} with --weights. {cause}"
+        ) from error
+    if isinstance(backbone, VisionTransformer) != wants_patches:
+        raise unsuited
+    return backbone

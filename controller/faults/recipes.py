@@ -1,0 +1,100 @@
+"""The models and their presets. Nothing here is chosen from a user's held-out pictures."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from controller.errors import InputError
+
+# A model file brings its recipe, so every size has a limit and the backbone is a bare name.
+Side = Annotated[int, Meta(ge=32, le=1024)]
+Count = Annotated[int, Meta(ge=0, le=4096)]
+TIMM_NAME = r"^\w+(\.[\w-]+)?$"
+
+
+class Recipe(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    backbone: Annotated[str, Meta(pattern=TIMM_NAME)]
+    head: Literal["patches", "recurrent", "linear"]
+    size: tuple[Side, Side]  # width, height
+    copies: int  # of each training picture; all but the first are augmented
+    epochs: int
+    batch: int
+    learning_rate: float
+    smote: bool = True  # or else the rarer class weighs more
+    fine_tune: bool = False  # or else only the head learns from the labels
+    autoencoder_filters: Annotated[int, Meta(ge=0, le=128)] = 0  # in its widest layer
+    autoencoder_steps: int = 0
+    lstm_units: Count = 0
+
+    @property
+    def read_side(self) -> int:
+        """Photographs are kept larger than the input, for augmentation and for the report."""
+        return max(512, *self.size)
+
+
+def _comparison(backbone: str) -> dict[str, Recipe]:
+    small = Recipe(
+        backbone=backbone,
+        head="linear",
+        size=(299, 299),
+        copies=4,
+        epochs=20,
+        batch=32,
+        learning_rate=2e-3,
+    )
+    return {"small": small, "paper": replace(small, batch=8, learning_rate=5e-4, fine_tune=True)}
+
+
+_DINOV2 = Recipe(
+    backbone="vit_small_patch14_dinov2.lvd142m",
+    head="patches",
+    size=(224, 168),
+    copies=6,
+    epochs=5,
+    batch=32,
+    learning_rate=2e-2,
+    smote=False,
+)
+_ECARRNET = Recipe(
+    backbone="inception_resnet_v2.tf_in1k",
+    head="recurrent",
+    size=(300, 300),
+    copies=4,
+    epochs=20,
+    batch=8,
+    learning_rate=5e-4,
+    fine_tune=True,
+    autoencoder_filters=128,
+    autoencoder_steps=2000,
+    lstm_units=2900,
+)
+
+RECIPES = {
+    "dinov2": {"small": _DINOV2, "large": replace(_DINOV2, size=(448, 336), copies=3, epochs=8)},
+    "ecarrnet": {
+        "small": replace(
+            _ECARRNET,
+            size=(160, 160),
+            copies=3,
+            epochs=10,
+            batch=32,
+            learning_rate=4e-3,
+            fine_tune=False,
+            autoencoder_filters=32,
+            autoencoder_steps=300,
+            lstm_units=64,
+        ),
+        "paper": _ECARRNET,
+    },
+    "inception-v3": _comparison("inception_v3.tv_in1k"),
+    "xception": _comparison("xception41.tf_in1k"),
+    "inception-resnet-v2": _comparison("inception_resnet_v2.tf_in1k"),
+}
+
+
+def preset_recipe(model: str, preset: str) -> Recipe:
+    presets = RECIPES[model]
+    if preset not in presets:
+        raise InputError(f"{model} has the presets {' and '.join(presets)}, not {preset}")
+    return presets[preset]
