@@ -3,7 +3,6 @@
 import csv
 from pathlib import Path
 
-import cv2
 import numpy as np
 from tqdm import tqdm
 
@@ -67,7 +66,7 @@ def _tiles(path: Path, model: Model, with_grad_cam: bool, with_lime: bool) -> di
     photograph = try_photograph(path, model.recipe.read_side)
     if isinstance(photograph, str):
         return {}
-    bgr = np.asarray(cv2.cvtColor(photograph.rgb, cv2.COLOR_RGB2BGR))
+    bgr = photograph.rgb[..., ::-1].copy()
     picture, tiles = as_input(photograph.rgb, model.recipe.size), {"Photograph": bgr}
     if with_grad_cam:
         heat = explanations.grad_cam(model.network, picture)

@@ -35,13 +35,12 @@ class Network(nn.Module):
         filters = recipe.autoencoder_filters
         self.autoencoder = Autoencoder(filters) if filters else None
         self.backbone: Any = _backbone(recipe, pretrained)
-        for name, key in ("mean", "mean"), ("spread", "std"):
-            self.register_buffer(
-                name, torch.tensor(self.backbone.pretrained_cfg[key]).view(3, 1, 1)
-            )
+        config: Any = self.backbone.pretrained_cfg
+        self.register_buffer("mean", torch.tensor(config["mean"]).view(3, 1, 1))
+        self.register_buffer("spread", torch.tensor(config["std"]).view(3, 1, 1))
         self.feature_map = nn.Identity()  # where Grad-CAM looks
         self.head = self._head(recipe)
-        self.to(memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last).eval()
 
     def forward(self, pictures: Tensor) -> Tensor:
         logits: Tensor = self.head(self.features(pictures))
@@ -55,8 +54,8 @@ class Network(nn.Module):
         features: Tensor = self.backbone.forward_features((image - self.mean) / self.spread)
         if isinstance(self.backbone, VisionTransformer):
             return torch.cat([features[:, :1], features[:, self.backbone.num_prefix_tokens :]], 1)
-        features = self.feature_map(features)
-        return features.float().mean((2, 3))
+        feature_map: Tensor = self.feature_map(features)
+        return feature_map.float().mean((2, 3))
 
     def _head(self, recipe: Recipe) -> nn.Module:
         features = self.backbone.num_features

@@ -39,7 +39,7 @@ class PatchHead(nn.Module):
         weight = (self.hidden.weight * kept) @ self.whitening.T
         hidden = functional.linear(tokens[:, 1:] - self.mean, weight)
         activations = functional.gelu(hidden.float() + self.hidden.bias)
-        grid = self.feature_map(activations.mT.unflatten(2, self.grid))
+        grid = self.feature_map(torch.unflatten(activations.mT, 2, self.grid))
         scores = self.score(grid.flatten(2).mT)
         worst = scores.topk(max(4, round(WORST_SHARE * scores.shape[1])), 1).values.mean(1)
         return torch.cat([self.whole(tokens[:, 0].float()), worst], 1)

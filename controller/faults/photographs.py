@@ -5,6 +5,7 @@ Pillow reads them, and not controller.images: only it has HEIC and the time of t
 
 import os
 import re
+import warnings
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from controller.images import Pixels
 
@@ -25,6 +26,7 @@ TIME_IN_NAME = re.compile(r"(?<!\d)(20\d\d)\D?(\d\d)\D?(\d\d)\D{0,4}(\d\d)\D?(\d
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = 128_000_000  # Pillow refuses twice this; phones reach 200 million
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 
 
 class Photograph(NamedTuple):
@@ -65,7 +67,7 @@ def try_photograph(path: Path, longer_side: int) -> Photograph | str:
         if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         image = image.convert("RGB")
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         return "not a picture of a known type"
     except Exception as error:  # Pillow's decoders raise many kinds on a damaged file
         return f"cannot be read: {error}"

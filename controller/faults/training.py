@@ -68,25 +68,24 @@ class Trainer:
     def _train(self, training: Flags, held_out: Flags) -> tuple[Model, Predictions, list[Epoch]]:
         network, inputs = self.prepare(training)
         rows = torch.from_numpy(np.flatnonzero(np.tile(training, self.recipe.copies)))
-        originals = inputs[: len(training)]
-        curve = []
+        unseen, curve = inputs[: len(held_out)][torch.from_numpy(held_out)], []
         layers = self.trained_layers(network)
         epochs = fit(layers, inputs, self.labels, rows, self.recipe)
         for scores in tqdm(epochs, "Epochs", self.recipe.epochs, False, disable=None, delay=1):
             if not np.isfinite(scores).all():
                 raise InputError("training diverged: the loss is not a number")
             if held_out.any():
-                logits = torch.stack(list(in_batches(layers, originals[held_out])))
+                logits = torch.stack(list(in_batches(layers, unseen)))
                 truth = torch.from_numpy(self.data.defective[held_out])
                 curve.append(Epoch(*scores, *accuracy_and_loss(logits, truth)))
-        features = originals[training]
+        features = inputs[: len(training)][torch.from_numpy(training)]
         if self.recipe.fine_tune:
             features = torch.stack(list(in_batches(network.features, features)))
         known = summaries(features)
         least = _least_likeness(known, self.data.groups[training])
         model = Model(self.recipe, network, known, least)
         predict = model.predict if self.recipe.fine_tune else model.judge
-        return model, predict(originals[held_out]), curve
+        return model, predict(unseen), curve
 
     def prepare(self, training: Flags) -> tuple[Network, Tensor]:
         """A network that has seen no label, and what its trained layers take in, for all rows.

@@ -112,7 +112,7 @@ def test_a_saved_model_predicts_alike_and_its_explanations_find_the_defect(
 
     data = load_dataset(labelled, 512)
     preset = "small" if model == "dinov2" else "paper"
-    changes = {"size": (128, 96), "epochs": 4, "learning_rate": 1e-2}
+    changes = {"size": (128, 96), "epochs": 4, "batch": 8, "learning_rate": 1e-2}
     trained = tiny_trainer(data, weights, model, preset, **changes).train_on_all()
     save_model(trained, [], tmp_path / "model")
     loaded = load_model(tmp_path / "model")[0]
