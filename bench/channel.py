@@ -25,6 +25,7 @@ SIZES = {"small": ((256, 144), (256, 144)), "full HD": ((1920, 1080), (1920, 105
 SIGNS = [(label, label, 0.1 + 0.2 * k) for k, label in enumerate(["Sh1", "Wn7"] * 2)]
 FEATURES = ["plain", "key", "seal", "journal", "key seal journal"]
 RATES = {("full HD", "plain"): 100, ("full HD", "key seal journal"): 25}
+FILLS_THE_RING = 360
 
 
 class Served(NamedTuple):
@@ -76,11 +77,11 @@ def percentiles(milliseconds: list[float]) -> Row:
     return {"runs": len(milliseconds), "p50 ms": p50, "p99 ms": p99, "max ms": most}
 
 
-def round_trips(size: str, features: str, seconds: float) -> Row:
+def round_trips(size: str, features: str, seconds: float, before: int = 3) -> Row:
     """The rate includes building and sealing each certificate; a round trip does not."""
     with served(features) as monitor, Client(monitor.address, key=monitor.key) as client:
         shoot, times, others = camera(size, monitor.camera_key), [], 0
-        for _ in range(3):
+        for _ in range(before):
             client.submit(shoot())
         began = time.perf_counter()
         while (elapsed := time.perf_counter() - began) < seconds:
@@ -88,9 +89,9 @@ def round_trips(size: str, features: str, seconds: float) -> Row:
             client.submit(data)
             times.append(1000 * (time.perf_counter() - sent))
             others += client.directive is None or client.directive.action != Action.PROCEED
-    rate = round(len(times) / elapsed)
+    rate = len(times) / elapsed
     row = {"size": size, "with": features} | percentiles(times)
-    row |= {"a second": rate, "not proceed": others}
+    row |= {"a second": round(rate, 1), "not proceed": others}
     if target := RATES.get((size, features)):
         row |= {"target": target, "met": rate >= target and not others}
     return row
@@ -165,8 +166,12 @@ def measure(quick: bool) -> Tables:
 
     cases = [(size, features) for size in SIZES for features in FEATURES]
     watchdogs = [watchdog(load, 20 if quick else 300) for load in ("full HD", "crafted")]
+    trips = [round_trips(*case, seconds(case)) for case in cases]
+    if not quick:
+        ring_full = round_trips(*cases[-1], seconds(cases[-1]), before=FILLS_THE_RING)
+        trips.append(ring_full | {"with": f"{FEATURES[-1]}, ring full"})
     return {
-        "Round trips": [round_trips(*case, seconds(case)) for case in cases],
+        "Round trips": trips,
         "From the watchdog's deadline to stop": watchdogs,
     }
 

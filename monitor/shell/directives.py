@@ -8,6 +8,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 
+from monitor.decide import supervisor
 from monitor.decide.causes import Cause
 from monitor.decide.supervisor import Action, Directive, Event, Fault, Rules, State, Tick, step
 from monitor.records import Step, Stored
@@ -30,7 +31,7 @@ class Directives:
         self._rules, self._heartbeat_us = rules, heartbeat_us
         self._clock, self._journal = clock, journal
         self.lock = threading.Condition()
-        self.state, first = step(state, Tick(), clock(), rules)
+        self.state, first = state, supervisor.directive(state, clock(), rules)
         self.stops: Counter[str] = Counter()
         self._published, self._count = deque([first], BACKLOG), 1
         self._closed = threading.Event()

@@ -8,6 +8,7 @@ from monitor.shell.errors import ChannelError
 
 # Of one length, and written in place, so that a full disk cannot refuse a hold.
 LINES = {False: b"railcert state 1: free\n", True: b"railcert state 1: held\n"}
+READ_BYTES = 64
 
 
 class HoldFile:
@@ -20,7 +21,7 @@ class HoldFile:
             raise ChannelError(f"state file {path}: {error.strerror}") from None
         try:
             lock(self._descriptor)
-            found = LINES[False] if is_new else os.read(self._descriptor, 64)
+            found = LINES[False] if is_new else os.read(self._descriptor, READ_BYTES)
             if found not in LINES.values():
                 shutil.copyfile(path, f"{path}.unreadable")  # it may be another file altogether
             self.held = found != LINES[False]

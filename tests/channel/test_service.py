@@ -89,6 +89,7 @@ def test_a_reader_that_lags_loses_the_oldest_directives(service, clock):
     service.close()
     times = [each.issued_us - START_US for each in published]
     assert times == [100_000 * beat for beat in [*range(38, 101), 100]]
+    assert len(service._directives._published) == 64
 
 
 @pytest.mark.requirement("SRV-3", "SUP-3")
