@@ -104,10 +104,12 @@ def _host_and_port(text: str) -> tuple[str, int]:
 Arguments = dict[str, dict[str, Any]]
 POLICY: Arguments = {"--policy": {"metavar": "FILE", "help": "a TOML policy"}}
 JSON: Arguments = {"--json": {"action": "store_true", "help": "report as JSON lines"}}
-CONTROL = JSON | {"--control": {"metavar": "PATH", "required": True, "help": "the control socket"}}
-CHECK = POLICY | JSON | {"files": {"metavar": "FILE", "nargs": "+", "type": Path}}
-REPLAY = POLICY | JSON | {"journal": {"metavar": "DIR", "type": Path}}
-SERVE = POLICY | {
+CONTROL: Arguments = JSON | {
+    "--control": {"metavar": "PATH", "required": True, "help": "the control socket"}
+}
+CHECK: Arguments = POLICY | JSON | {"files": {"metavar": "FILE", "nargs": "+", "type": Path}}
+REPLAY: Arguments = POLICY | JSON | {"journal": {"metavar": "DIR", "type": Path}}
+SERVE: Arguments = POLICY | {
     "--socket": {"metavar": "PATH", "help": "listen on this Unix socket"},
     "--group": {"help": "a group that may open the socket too"},
     "--tcp": {"metavar": "HOST:PORT", "type": _host_and_port, "help": "or on TCP, with --key"},
@@ -117,12 +119,12 @@ SERVE = POLICY | {
     "--control": {"metavar": "PATH", "help": "open a control socket"},
     "--control-group": {"metavar": "GROUP", "help": "a group that may open that too"},
 }
-RELEASE = CONTROL | {
+RELEASE: Arguments = CONTROL | {
     "--who": {"required": True},
     "--why": {"required": True},
     "--seconds": {"required": True, "type": float},
 }
-REGION = CONTROL | {
+REGION: Arguments = CONTROL | {
     "box": {"metavar": "EDGE", "nargs": 4, "type": float, "help": "left top right bottom, in 0..1"}
 }
 COMMANDS: dict[str, tuple[Callable[[Namespace], int], Arguments, str]] = {
