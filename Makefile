@@ -14,7 +14,7 @@ INSTALL := -m pip install --quiet --constraint constraints.txt --editable
 
 .venv-full/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-full
-	$(FULL)/python $(INSTALL) ".[dev,train,clip]"
+	$(FULL)/python $(INSTALL) ".[dev,train,clip,faults]"
 	touch $@
 
 demo: .venv/ready

@@ -2,18 +2,18 @@
 
 import sys
 
+# The commands that need more than the extra `controller`.
+EXTRAS = {"faults": "faults", "labels": "clip", "signs": "train", "track": "train"}
+
 
 def main() -> None:
+    extra = "controller"
     try:
         from controller.cli import railcert
 
+        extra = next((EXTRAS[word] for word in sys.argv[1:2] if word in EXTRAS), extra)
         railcert()
     except ModuleNotFoundError as error:
-        package = (error.name or "").partition(".")[0]
-        extras = dict.fromkeys(("onnx", "torch", "torchvision", "ultralytics"), "train")
-        extra = (extras | {"transformers": "clip"}).get(package, "controller")
-        print(
-            f'Error: {package} is not installed. In the checkout, run: pip install ".[{extra}]"',
-            file=sys.stderr,
-        )
+        advice = f'In the checkout, run: pip install ".[{extra}]"'
+        print(f"Error: {error.name} is not installed. {advice}", file=sys.stderr)
         sys.exit(2)

@@ -104,7 +104,7 @@ def decode(data: Bytes, limits: Limits) -> Certificate:
 
 def _record(name: str, data: Bytes | Raw, decoder: Decoder[_Record]) -> _Record:
     """msgspec lets a repeated key win, so the map's header must count the keys that came out."""
-    header = memoryview(data)[:5]
+    header = memoryview(data)
     if not header or not (0x80 <= header[0] <= 0x8F or 0xDE <= header[0] <= 0xDF):
         raise _malformed(f"{name}: expected a msgpack map")
     entries = header[0] - 0x80
