@@ -341,3 +341,11 @@ def test_a_disk_that_hangs_does_not_hold_up_the_watchdog(start, folder, clock, m
     monkeypatch.setattr("monitor.shell.journal.CLOSE_S", 0.01)
     service.close()
     assert not wakes.is_set()
+
+
+def test_the_watchdogs_own_firing_is_recorded(start, folder, clock):
+    drive(start(folder, channel={"watchdog_ms": 20, "heartbeat_ms": 19}))
+    clock.advance(20)
+    wait_for(lambda: (folder / FIRST).read_bytes().count(b"\n") >= 3)
+    last = bodies(folder / FIRST)[2]
+    assert (last["event"], last["directive"][1]) == ("Tick", "silence")
