@@ -60,6 +60,10 @@ def percentiles(times: Sequence[float]) -> Row:
     return {"runs": len(times), "p50": p50, "p99": p99, "max": most}
 
 
+def at_most(name: str, value: float, limit: int) -> Row:
+    return {"figure": name, "value": round(value, 2), "target": limit, "met": value <= limit}
+
+
 def targets(times: Times) -> list[Row]:
     p50 = {key: float(np.median(values)) for key, values in times.items()}
 
@@ -68,14 +72,10 @@ def targets(times: Times) -> list[Row]:
         name = f"{case}{', worst content' if ours else ''}: times as fast as {baseline}"
         return {"figure": name, "value": round(ratio, 1), "target": factor, "met": ratio >= factor}
 
-    def at_most(name: str, value: float, limit: int) -> Row:
-        return {"figure": name, "value": round(value, 2), "target": limit, "met": value <= limit}
-
     def slowest(kind: str) -> float:
         return max(ms for (case, _), ms in p50.items() if case.startswith(f"{kind}, "))
 
     frame = "frame, full HD"
-    added = (p50[frame, "socket"] - p50[frame, "check"]) / p50[frame, "bare transfer"]
     return [
         faster("one sign, small", "plain", 2),
         faster("one sign, full HD", "plain", 2),
@@ -85,7 +85,6 @@ def targets(times: Times) -> list[Row]:
         faster("track", "plain", 20),
         faster("track", "plain", 10, slowest("track")),
         at_most(f"{frame}: p99 in ms", float(np.percentile(times[frame, "check"], 99)), 5),
-        at_most(f"{frame}: bare transfers that the socket adds", added, 2),
     ]
 
 
@@ -94,5 +93,14 @@ def tabulate(times: Times) -> Tables:
     return {"Latency in ms": rows, "Targets": targets(times)}
 
 
+def measure(quick: bool) -> Tables:
+    times = time_all(quick)
+    socket, check, bare = (
+        float(np.median(times["frame, full HD", by])) for by in ("socket", "check", "bare transfer")
+    )
+    added = at_most("bare transfers that it adds to a full-HD frame", (socket - check) / bare, 2)
+    return tabulate(times) | {"The socket's overhead": [added]}
+
+
 if __name__ == "__main__":
-    main(__doc__, lambda quick: tabulate(time_all(quick)))
+    main(__doc__, measure)

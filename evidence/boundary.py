@@ -12,7 +12,7 @@ DECIDE = {"monitor.decide", "collections.abc", "enum", "typing"}
 PURE = {
     *(f"monitor.{name}" for name in ("decide", "decode", "measure", "judge", "policy", "verdict")),
     *DECIDE,
-    *("cv2", "itertools", "math", "msgspec", "numpy", "operator", "sys"),
+    *("cv2", "functools.partial", "itertools", "math", "msgspec", "numpy", "operator", "sys"),
 }
 IMPORTS = {"decide": DECIDE, "decode": PURE, "measure": PURE, "judge": PURE}
 DYNAMIC = {"__import__", "eval", "exec", "compile"}

@@ -37,6 +37,9 @@ def distributions(title: str, times: Mapping[str, Sequence[float]]) -> str:
 def run(policy: Policy, quick: bool) -> Section:
     times = latency.time_all(quick, on_nordland(policy))
     tables = latency.tabulate(times)
+    round_trip = max(times["frame, full HD", "socket"])
+    name = "frame, full HD: slowest round trip in ms, against the watchdog"
+    tables["Targets"].append(latency.at_most(name, round_trip, policy.channel.watchdog_ms))
     typical = {case for case, by in times if by == "plain"}
     plots = [
         distributions(
