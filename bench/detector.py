@@ -20,7 +20,6 @@ from bench.data import DATA, nordland_index
 from controller.images import Pixels, read_image
 from controller.run.workers import usable_cores
 from controller.signs.detector import SHIPPED_MODEL, Detector
-from controller.signs.options import THRESHOLD
 from controller.signs.pictures import Faces, make_frame
 
 SIZES = ((1920, 1080), (512, 288), (1080, 1920), (3840, 2160))
@@ -42,7 +41,9 @@ def compare(frames: list[Pixels], threads: int) -> dict[str, float]:
 
     def predict(frame: Pixels) -> list[Any]:
         return list(
-            yolo.predict(frame, imgsz=INPUT_SIZE, conf=THRESHOLD, device="cpu", verbose=False)
+            yolo.predict(
+                frame, imgsz=INPUT_SIZE, conf=detector.threshold, device="cpu", verbose=False
+            )
         )
 
     predict(frames[0])

@@ -19,7 +19,7 @@ from controller.signs.dataset import DataSet
 from controller.signs.detector import Detector
 from controller.signs.evaluate import Evaluation, evaluate
 from controller.signs.generate import Recipe, generate, load_faces
-from controller.signs.options import THRESHOLD
+from controller.signs.options import SHIPPED_THRESHOLD
 from controller.signs.pictures import Faces
 from monitor import Policy
 
@@ -45,7 +45,7 @@ def claims_on(footage: Path) -> Counter[str]:
         found = detector.detect(frame.pixels)
         return {
             "frames": 1,
-            "frames_with_claims": any(each.score > THRESHOLD for each in found),
+            "frames_with_claims": any(each.score > SHIPPED_THRESHOLD for each in found),
             "claims_at_low_threshold": len(found),
             "accepted": sum(check(frame.pixels, found)),
         }
@@ -63,8 +63,8 @@ def main() -> None:
     arguments = parser.parse_args()
     foreign = load_faces(DATA / "signs", DATA / "signs" / "other")
     experiments = {
-        "drawn signs": experiment(2400, Faces(), 4000),
-        "third-party drawings and look-alikes": experiment(600, foreign, 1000),
+        "drawn signs": experiment(2300, Faces(), 4000),
+        "third-party drawings and look-alikes": experiment(400, foreign, 1000),
     }
     footage = {name: claims_on(DATA / name) for name in FOOTAGE}
     if arguments.plot:

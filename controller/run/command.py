@@ -44,7 +44,7 @@ def run(
     video: Path | None,
     certificates: Path | None,
     model: Path | None,
-    threshold: float,
+    threshold: float | None,
     input_size: int | None,
     track_models: tuple[Path, ...],
     no_signs: bool,

@@ -1,11 +1,11 @@
 """The cab frames that signs are pasted on, split so that no two splits share one."""
 
-import csv
 import hashlib
 from pathlib import Path
 
 from controller.errors import InputError
 from controller.images import list_images
+from controller.index_file import INDEX, read_index
 
 SPLITS = ("train", "val", "test")
 HELD_OUT_SHARE = 0.1
@@ -18,8 +18,9 @@ def split_backgrounds(folder: Path, wanted: list[str]) -> dict[str, list[Path]]:
     pictures = sorted(
         {hashlib.sha256(path.read_bytes()).digest(): path for path in pictures}.values()
     )
-    if (index_file := folder / "index.csv").is_file():
-        index = _read_index(index_file)
+    if (index_file := folder / INDEX).is_file():
+        rows = read_index(index_file, "name", "split")
+        index = {row["name"].casefold(): row["split"].casefold() for _, row in rows}
         splits = {
             split: [path for path in pictures if _split_of(path, index, index_file) == split]
             for split in SPLITS
@@ -35,18 +36,6 @@ def split_backgrounds(folder: Path, wanted: list[str]) -> dict[str, list[Path]]:
                 "train, val and test each need pictures of their own"
             )
     return splits
-
-
-def _read_index(path: Path) -> dict[str, str]:
-    """The split of each name."""
-    lines = path.read_text("utf-8-sig", "replace").casefold().splitlines()
-    for separator in ",;\t":
-        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator)]
-        header, *rows = [row for row in rows if any(row)] or [[]]
-        if {"name", "split"} <= set(header):
-            records = [dict(zip(header, row, strict=False)) for row in rows]
-            return {record.get("name", ""): record.get("split", "") for record in records}
-    raise InputError(f"{path}: its first row must name the columns `name` and `split`")
 
 
 def _split_of(picture: Path, index: dict[str, str], path: Path) -> str:

@@ -162,7 +162,7 @@ def evaluate(
     data: Path,
     split: str,
     model: Path | None,
-    threshold: float,
+    threshold: float | None,
     input_size: int | None,
     policy: Policy,
     false_positives: int,

@@ -13,7 +13,7 @@ from controller.certify.builder import LABELS
 from controller.errors import InputError
 from controller.images import Pixels
 from controller.signs.letterbox import Letterbox, Values
-from controller.signs.options import THRESHOLD
+from controller.signs.options import SHIPPED_THRESHOLD, THRESHOLD
 from monitor.decide.sign import Label
 
 SHIPPED_MODEL = Path(__file__).parent / "model" / "yolov8n-int8.onnx"
@@ -36,11 +36,12 @@ class Detector:
     def __init__(
         self,
         model: Path | None = None,
-        threshold: float = THRESHOLD,
+        threshold: float | None = None,
         input_size: int | None = None,
         threads: int = 0,
     ) -> None:
-        self.threshold = threshold
+        usual = THRESHOLD if model else SHIPPED_THRESHOLD
+        self.threshold = usual if threshold is None else threshold
         self._model = model = model or SHIPPED_MODEL
         self._session = _open(model, threads)
         self._input = self._session.get_inputs()[0]

@@ -10,6 +10,7 @@ from controller.options import EXISTING_FILE
 _Command = TypeVar("_Command", bound=Callable[..., None])
 SIDE = click.IntRange(64, 8192)
 THRESHOLD = 0.25  # Ultralytics' default
+SHIPPED_THRESHOLD = 0.5  # chosen on the validation split; see the model card
 
 
 def detector_options(command: _Command) -> _Command:
@@ -22,9 +23,7 @@ def detector_options(command: _Command) -> _Command:
         click.option(
             "--threshold",
             type=click.FloatRange(0, 1),
-            default=THRESHOLD,
-            show_default=True,
-            help="The detector's least score.",
+            help=f"The least score.  [default: {SHIPPED_THRESHOLD}; with --detector, {THRESHOLD}]",
         ),
         click.option(
             "--detector",
