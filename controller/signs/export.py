@@ -1,5 +1,6 @@
 """PyTorch weights to ONNX: as Ultralytics exports them, and in 8 bits for speed."""
 
+import logging
 import re
 import shutil
 import tempfile
@@ -90,6 +91,7 @@ def _quantise(exact: Path, fast: Path, calibration: Calibration, head: str) -> N
     # would lose their place, and so many scores would tie that suppression would choose by chance.
     names = [node.name for node in onnx.load(exact).graph.node]
     kept = [name for name in names if re.match(rf"{head}(?!cv.*/(conv|act)/)", name)]
+    logging.disable(logging.WARNING)  # it advises a simplification that the export has made
     quantize_static(
         exact,
         fast,
@@ -99,3 +101,4 @@ def _quantise(exact: Path, fast: Path, calibration: Calibration, head: str) -> N
         activation_type=QuantType.QUInt8,
         nodes_to_exclude=kept,
     )
+    logging.disable(logging.NOTSET)
