@@ -57,5 +57,5 @@ class Perception:
         if self.policy is None:
             return False
         rows, columns = pixels.shape[:2]
-        side_px = max(detection.box[2] * columns, detection.box[3] * rows)
+        side_px: float = max(detection.box[2] * columns, detection.box[3] * rows)
         return side_px < BOX_MARGIN * self.policy.channel.readable_sign_px
