@@ -54,7 +54,8 @@ def on_frame(
     frame = frames[int(rng.integers(len(frames)))]
     cut = min(side, *frame.shape[:2])
     top, left = (rng.integers(extent - cut + 1) for extent in frame.shape[:2])
-    image = np.asarray(cv2.resize(frame[top : top + cut, left : left + cut], (side, side)))
+    cut_out = frame[top : top + cut, left : left + cut]
+    image = np.asarray(cv2.resize(cut_out, (side, side)), np.uint8)
     centre = side / 2 + rng.random(), side / 2 + rng.random()
     box = detector_box(rng, paste_face(rng, image, face, centre, height_px, perturbations))
     return Case(compress(rng, image), box.normalised(image), truth)

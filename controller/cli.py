@@ -35,6 +35,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except (InputError, PolicyError, OSError) as error:
             raise CouldNotRun(str(error)) from error
+        except KeyboardInterrupt:
+            raise CouldNotRun("interrupted") from None
 
 
 @click.group(cls=Commands)

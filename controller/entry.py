@@ -1,6 +1,7 @@
 """Starts the `railcert` command, or says which extra it lacks."""
 
 import sys
+import traceback
 
 # The commands that need more than the extra `controller`.
 EXTRAS = {"faults": "faults", "labels": "clip", "signs": "train", "track": "train"}
@@ -16,4 +17,8 @@ def main() -> None:
     except ModuleNotFoundError as error:
         advice = f'In the checkout, run: pip install ".[{extra}]"'
         print(f"Error: {error.name} is not installed. {advice}", file=sys.stderr)
+        sys.exit(2)
+    except Exception:
+        # Python's own status, 1, would read as a rejection.
+        traceback.print_exc()
         sys.exit(2)

@@ -46,7 +46,7 @@ def proofs() -> Section:
         for each in found["theorems"]
     ]
     summary = (
-        f"{sum(row['met'] for row in rows)} of {len(rows)} theorems on the shipped decide layer are "
+        f"{sum(row['met'] for row in rows)} of {len(rows)} theorems on the decide layer are "
         "confirmed over all paths by CrossHair, have a witness, and are refuted by a planted fault."
     )
     return Section(summary, {"Theorems": rows}, found["problems"])

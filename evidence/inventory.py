@@ -104,8 +104,8 @@ def run(output: Path) -> Section:
         if path.is_file() and "__pycache__" not in path.parts
     )
     return Section(
-        f"The trusted base has {size['check']} lines of code for `check`, and {size['channel']} for "
-        "the channel. sbom.cdx.json, beside this page, lists its dependencies in CycloneDX.",
+        f"The trusted base has {size['check']} lines of code for `check`, and {size['channel']} "
+        "for the channel. sbom.cdx.json, beside this page, lists its dependencies in CycloneDX.",
         {
             "Trusted software": [{"name": c.name, "version": c.version} for c in bom.components],
             "Lines of code": [

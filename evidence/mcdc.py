@@ -9,15 +9,19 @@ import json
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.machinery import SourceFileLoader
 from itertools import product
 from pathlib import Path
 from threading import get_ident
 from types import CodeType, ModuleType
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from evidence.section import ROOT
+
+# `monitor` must not be imported before it can be instrumented.
+if TYPE_CHECKING:
+    from monitor.decide.conditions import Bands, Condition
 
 Value = TypeVar("Value")
 # The conditions that were evaluated, with their values, and the decision's outcome.
@@ -93,7 +97,7 @@ class Instrument(ast.NodeTransformer):
 
 
 def _watching(all_hold: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    def watched(conditions: Any, bands: Any) -> bool:
+    def watched(conditions: "Sequence[Condition]", bands: "Bands") -> bool:
         failed = {str(row[0]) for row in conditions if not all_hold([row], bands)}
         # `breaches` asks about single rows to word its reasons; that is no decision.
         if len(failed) == 1 and not sys._getframe(1).f_code.co_qualname.startswith("breaches.<"):

@@ -56,7 +56,11 @@ def mutate(part: str) -> Iterator[Mutant]:
     environment = os.environ | {"RAILCERT_MUTANTS": "1", "RAILCERT_DATA": str(folder / "none")}
     environment.pop("RAILCERT_REQUIRE_DATA", None)
     mutmut = [sys.executable, "-m", "mutmut"]
-    subprocess.run([*mutmut, "run"], cwd=folder, env=environment, stdout=sys.stderr, check=True)
+    # Many of the channel's mutants wait on a socket until they time out.
+    jobs = f"--max-children={(os.cpu_count() or 1) * (3 if part == 'channel' else 1)}"
+    subprocess.run(
+        [*mutmut, "run", jobs], cwd=folder, env=environment, stdout=sys.stderr, check=True
+    )
     listed = subprocess.check_output([*mutmut, "results", "--all", "true"], cwd=folder, text=True)
     with chdir(folder):
         for name, status in (line.strip().split(": ") for line in listed.splitlines()):

@@ -32,17 +32,19 @@ def missed_targets(tables: Tables) -> list[str]:
     ]
 
 
-def python(*arguments: str | Path, **options: Any) -> "subprocess.CompletedProcess[str]":
+def python(
+    *arguments: str | Path, env: dict[str, str] | None = None
+) -> "subprocess.CompletedProcess[str]":
     """Keeps the output; what goes to stderr, such as progress, is shown."""
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, cwd=ROOT, text=True, stdout=subprocess.PIPE, **options)
+    return subprocess.run(command, cwd=ROOT, text=True, stdout=subprocess.PIPE, env=env)
 
 
-def python_json(*arguments: str | Path) -> Any:
+def python_json(*arguments: str | Path) -> dict[str, Any]:
     result = python(*arguments)
     if not result.stdout:
         raise RuntimeError(f"{' '.join(map(str, arguments))} ended with {result.returncode}")
-    return json.loads(result.stdout)
+    return dict(json.loads(result.stdout))
 
 
 def trusted_files(root: Path = ROOT) -> list[Path]:

@@ -103,7 +103,7 @@ def fit_camera(
 
 
 def check_lens(lens: Lens, camera: Camera) -> None:
-    """Distortion along lines through the picture's centre bends no rail: only calibration shows it."""
+    """Distortion bends no rail that runs to the picture's centre: only calibration shows it."""
     point = np.array([[[camera.track_column / camera.width, 1]]]) * lens.size
     ideal = cv2.undistortPoints(point, lens.matrix, lens.distortion, P=lens.matrix)
     centre = lens.matrix[:2, 2]

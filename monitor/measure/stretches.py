@@ -84,4 +84,4 @@ def _sample(pixels: Pixels, places: MatLike) -> Pixels:
     """Grey values by stretch, row and position."""
     lines = places.reshape(len(places) * ROWS, *places.shape[2:])
     values = cv2.remap(pixels, lines, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
-    return np.asarray(grey(values)).reshape(places.shape[:3])
+    return grey(values).reshape(places.shape[:3]).view(np.uint8)

@@ -41,7 +41,7 @@ def test_masks_and_one_scale_give_the_camera(tmp_path, scale):
     assert fit(tmp_path, *scale, "--size", 1920, 1080, "-o", policy).exit_code == 0
     assert_is_nordland(Policy.load(policy).camera)
     assert policy.read_text().startswith("# ours\n[gate]\ngamma = 0.7\n")
-    with pytest.raises(InputError, match="has a .camera. already"):
+    with pytest.raises(InputError, match=r"has a \[camera\] already"):
         fit(tmp_path, *scale, "-o", policy)
 
 
