@@ -28,7 +28,11 @@ def measure(quick: bool) -> Tables:
                 {name for name in found if name.startswith("GAT")},
             )
         rows.append(
-            dict(voting=table.voting, cases=len(frames), equal=equal, met=equal == len(frames))
+            {
+                "voting": table.voting,
+                "equal": f"{equal} of {len(frames)}",
+                "met": equal == len(frames),
+            }
         )
     return {"Confidence and decision equal to the reference": rows}
 

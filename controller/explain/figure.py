@@ -91,7 +91,8 @@ def _track(
     votes.legend(handles=keys, loc="upper left", facecolor="#bbbbbb", fontsize=9)
     each = ", ".join(f"{n / d:.3f}" for n, d in scores.versions)
     lines = [
-        f"confidence {track.confidence:.3f} (γ {policy.gate.gamma}), agreement {track.agreement:.3f}",
+        f"confidence {track.confidence:.3f} (γ {policy.gate.gamma})",
+        f"agreement {track.agreement:.3f}",
         f"the versions' scores: {each}",
     ]
     if track.accepted and track.range_end:

@@ -5,7 +5,7 @@ the watchdog waiting. A certificate's bulk is pixels, which it skips. This walk 
 only refuse: what passes is decoded as strictly as ever.
 """
 
-ALWAYS_QUICK_BYTES = 1 << 18
+ALWAYS_QUICK_BYTES = 1 << 19
 MOST_ITEMS = 1 << 14  # a sign takes 10
 LONGEST_STRING = 255
 

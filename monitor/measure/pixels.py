@@ -37,4 +37,4 @@ def box_edges(box: Sequence[float], image: Pixels) -> tuple[int, int, int, int]:
 
 
 def _edge(fraction: float, size: int) -> int:
-    return int(min(max(fraction, 0), 1) * size + 0.5)
+    return 0 if fraction < 0 else size if fraction > 1 else int(fraction * size + 0.5)

@@ -21,7 +21,7 @@ from tests.check.valid import face, sign_verdict
     ("data", "detail"),
     [
         (
-            msgpack.packb({"v": 1, "image": [None] * 300_000}),
+            msgpack.packb({"v": 1, "image": [None] * 600_000}),
             "too many items, or too long a string",
         ),
         (b"\xde\x01\x01" + b"\xa1v\x01" * 257, "too many keys"),
