@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
+from msgspec.structs import replace
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -28,13 +29,13 @@ FOLDS, SEED = 5, 0  # designs were compared on the seeds 100 to 102
 OTHER_SEEDS = (1, 2, 3, 4)
 DAY = "IMG_20201114_"  # every sound picture is from this walk
 TARGET = 0.91
-OTHERS = [
-    ("ecarrnet", "small"),
-    ("inception-v3", "small"),
-    ("inception-resnet-v2", "small"),
-    ("xception", "small"),
-    ("dinov2", "large"),
-]
+OTHERS = {
+    "ecarrnet small": RECIPES["ecarrnet"]["small"],
+    "ecarrnet small, no autoencoder": replace(RECIPES["ecarrnet"]["small"], autoencoder_filters=0),
+    "inception-v3 small": RECIPES["inception-v3"]["small"],
+    "inception-resnet-v2 small": RECIPES["inception-resnet-v2"]["small"],
+    "xception small": RECIPES["xception"]["small"],
+}
 
 
 def measure(quick: bool) -> report.Tables:
@@ -48,10 +49,9 @@ def measure(quick: bool) -> report.Tables:
         "The default and the linear classifier, by split": list(_splits(trainer, validation)),
         "The default's unsure class": list(_unsure(data, validation)),
     }
-    for model, preset in [] if quick else OTHERS:
-        name = f"{model} {preset}"
+    for name, recipe in () if quick else OTHERS.items():
         try:
-            trainer = Trainer(data, RECIPES[model][preset], None, SEED)
+            trainer = Trainer(data, recipe, None, SEED)
         except InputError as error:
             tables["Accuracy"].append({"model": name, "not run": str(error).partition(";")[0]})
         else:

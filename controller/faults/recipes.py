@@ -71,7 +71,7 @@ _ECARRNET = Recipe(
 )
 
 RECIPES = {
-    "dinov2": {"small": _DINOV2, "large": replace(_DINOV2, size=(448, 336), copies=3, epochs=8)},
+    "dinov2": {"small": _DINOV2},
     "ecarrnet": {
         "small": replace(
             _ECARRNET,
@@ -96,5 +96,5 @@ RECIPES = {
 def preset_recipe(model: str, preset: str) -> Recipe:
     presets = RECIPES[model]
     if preset not in presets:
-        raise InputError(f"{model} has the presets {' and '.join(presets)}, not {preset}")
+        raise InputError(f"{model} has no preset {preset}; it has {', '.join(presets)}")
     return presets[preset]

@@ -143,7 +143,7 @@ def test_intervals_widen_when_pictures_fail_together_and_are_never_a_point():
     ("options", "message"),
     [
         (["--folds", 30], "30 folds need each class in 30 groups"),
-        (["--preset", "paper"], "dinov2 has the presets small and large"),
+        (["--preset", "paper"], "dinov2 has no preset paper"),
         (["--size", 5000, 10], "--size"),
         (["--backbone", "test_nothing"], "timm has no such model"),
         (["--backbone", "test_resnet"], "needs a vision transformer"),
