@@ -50,7 +50,11 @@ def read_model_file(path: Path) -> ModelFile:
     if path.suffix.lower() == ".onnx":
         path = path.with_suffix(".toml")
     try:
-        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), ModelFile)
+        keys = tomllib.loads(path.read_text("utf-8-sig"))
+        words = {
+            key: str(keys[key]).lower() for key in keys.keys() & {"colours", "output", "layout"}
+        }
+        return msgspec.convert(keys | words, ModelFile)
     except (OSError, ValueError) as error:
         raise InputError(f"model file {path}: {error}") from error
 

@@ -39,7 +39,7 @@ LOGITS = 'colours = "rgb"; output = "logits"; '
     [
         (RGB + "track_classes = [0]", 0.8),
         (RGB + "track_classes = [1, 2]", 0.6),
-        (RGB + 'track_classes = [0]; layout = "nhwc"', 0.8),
+        (RGB + 'track_classes = [0]; layout = "NHWC"', 0.8),
         (RGB + "track_classes = [0]; divisor = 510", 0.4),
         (RGB.replace("rgb", "bgr") + "track_classes = [0]", 0.2),
         (RGB.replace("rgb", "grey"), 0.299 * 0.8 + 0.587 * 0.4 + 0.114 * 0.2),
