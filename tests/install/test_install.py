@@ -45,4 +45,4 @@ def test_an_install_works_outside_the_checkout(tmp_path, source):
     else:
         assert explained.returncode == 0, explained.stderr
         assert run(scripts / "railcert", "--help").returncode == 0
-        assert run(scripts / "railcert", "run", "c.png").stdout.count("c.png") >= 1
+        assert "Sh0 accepted" in run(scripts / "railcert", "run", "c.png").stdout
