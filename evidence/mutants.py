@@ -32,7 +32,10 @@ def describe(name: str) -> dict[str, str]:
     from mutmut.mutation.diff_apply import get_diff_for_mutant
 
     module, _, function = name.rpartition("__mutmut_")[0].rpartition(".")
-    lines = get_diff_for_mutant(name).splitlines()[2:]
+    # Without the path, mutmut would search only the part whose settings it read first.
+    path = Path(*module.split("."))
+    path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    lines = get_diff_for_mutant(name, path=path).splitlines()[2:]
     old, new = (
         " ".join(line[1:].strip() for line in lines if line.startswith(sign)) for sign in "-+"
     )
