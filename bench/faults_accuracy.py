@@ -4,6 +4,7 @@ import copy
 import sys
 import time
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import torch
@@ -19,17 +20,22 @@ from bench import report
 from bench.data import DATA
 from controller.errors import InputError
 from controller.faults.dataset import DataSet, Flags, Indices, assign_folds, load_dataset
+from controller.faults.findings import Caution, held_out_findings
 from controller.faults.fitting import accuracy_and_loss, fit, oversample
-from controller.faults.network import in_batches
+from controller.faults.network import Extractor, in_batches
 from controller.faults.recipes import RECIPES
 from controller.faults.scores import percent, share, unsure_report
 from controller.faults.training import Trainer, Validation
 
-FOLDS, SEED = 5, 0  # designs were compared on the seeds 100 to 102
+Tokens = NDArray[np.float32]
+
+FOLDS, SEED = 5, 0  # designs were compared on the seeds 100 to 104
 OTHER_SEEDS = (1, 2, 3, 4)
 DAY = "IMG_20201114_"  # every sound picture is from this walk
 TARGET = 0.91
+LEAKY_COPIES = 4
 OTHERS = {
+    "dinov2 small, 448x336": replace(RECIPES["dinov2"]["small"], size=(448, 336)),
     "ecarrnet small": RECIPES["ecarrnet"]["small"],
     "ecarrnet small, no autoencoder": replace(RECIPES["ecarrnet"]["small"], autoencoder_filters=0),
     "inception-v3 small": RECIPES["inception-v3"]["small"],
@@ -39,14 +45,17 @@ OTHERS = {
 
 
 def measure(quick: bool) -> report.Tables:
-    data = load_dataset(DATA / "faults", 512)
+    data = load_dataset(DATA / "faults", RECIPES["dinov2"]["small"].read_side)
     folds = assign_folds(data, FOLDS, SEED)
     day_folds = np.where([DAY in name for name in data.names], folds, -1)
     trainer = Trainer(data, RECIPES["dinov2"]["small"], None, SEED)
     row, validation = _model_row("dinov2 small (default)", trainer, folds, day_folds)
+    tokens = _class_tokens(trainer)
     tables: report.Tables = {
-        "Accuracy": [row, _linear_row(trainer, folds, day_folds)],
-        "The default and the linear classifier, by split": list(_splits(trainer, validation)),
+        "Accuracy": [row, _linear_row(data, tokens, folds, day_folds)],
+        "The default and the linear classifier, by split": list(
+            _splits(trainer, tokens, validation)
+        ),
         "The default's unsure class": list(_unsure(data, validation)),
     }
     for name, recipe in () if quick else OTHERS.items():
@@ -96,38 +105,48 @@ def _leaky_accuracy(trainer: Trainer) -> float:
     return float(np.mean(best))
 
 
-def _linear(trainer: Trainer, folds: Indices) -> NDArray[np.float64]:
-    """The baseline: logistic regression on DINOv2's class token, with no augmentation."""
-    used = folds >= 0
-    tokens = trainer.prepare(used)[1][: len(folds), 0].float().numpy()
+def _class_tokens(trainer: Trainer) -> Tokens:
+    """For the baseline, in full precision: of each picture, then of its augmented copies."""
+    extractor = Extractor(trainer.recipe, pretrained=True).eval()
+    copies = islice(trainer.copies(), LEAKY_COPIES * len(trainer.data.names))
+    return np.array([each[0].float().numpy().copy() for each in in_batches(extractor, copies)])
+
+
+def _linear(tokens: Tokens, defective: Flags, folds: Indices) -> NDArray[np.float64]:
+    """The baseline: logistic regression on DINOv2's class token."""
+    used = np.flatnonzero(folds >= 0)
     classifier = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, class_weight="balanced"))
     logits = np.zeros(len(folds))
     logits[used] = cross_val_predict(
         classifier,
         tokens[used],
-        trainer.data.defective[used],
+        defective[used],
         cv=PredefinedSplit(folds[used]),
         method="decision_function",
     )
     return logits
 
 
-def _linear_row(trainer: Trainer, folds: Indices, day_folds: Indices) -> report.Row:
-    data, logits = trainer.data, _linear(trainer, folds)
+def _linear_row(data: DataSet, tokens: Tokens, folds: Indices, day_folds: Indices) -> report.Row:
+    logits, on_the_day = (_linear(tokens, data.defective, x) for x in (folds, day_folds))
+    labels = np.tile(data.defective, LEAKY_COPIES)
+    leaky_folds = np.random.default_rng(SEED).permutation(len(labels)) % FOLDS
     return {
         "model": "linear classifier on DINOv2-small",
         "by group": _accuracy(data, logits >= 0, folds),
         "ROC AUC": round(roc_auc_score(data.defective, logits), 3),
-        "single day": _accuracy(data, _linear(trainer, day_folds) >= 0, day_folds),
+        "single day": _accuracy(data, on_the_day >= 0, day_folds),
+        "leaky": f"{np.mean((_linear(tokens, labels, leaky_folds) >= 0) == labels):.1%}",
     }
 
 
-def _splits(trainer: Trainer, first: Validation) -> Iterator[report.Row]:
+def _splits(trainer: Trainer, tokens: Tokens, first: Validation) -> Iterator[report.Row]:
     """One split of 62 groups is luck by a few points, so the targets are held against the mean."""
     data, errors = trainer.data, []
     others = (trainer.cross_validate(assign_folds(data, FOLDS, seed)) for seed in OTHER_SEEDS)
     for seed, validation in zip((SEED, *OTHER_SEEDS), (first, *others), strict=True):
-        answers = validation.predictions.defective, _linear(trainer, validation.folds) >= 0
+        linear = _linear(tokens, data.defective, validation.folds)
+        answers = validation.predictions.defective, linear >= 0
         errors.append([np.mean(said != data.defective) for said in answers])
         yield _split_row(seed, *errors[-1])
     ours, linear = np.mean(errors, 0)
@@ -145,11 +164,10 @@ def _split_row(seed: object, error: float, linear_error: float) -> report.Row:
 
 
 def _unsure(data: DataSet, validation: Validation) -> Iterator[report.Row]:
-    for confidence in 0.5, 0.8, 0.9, 0.95, 0.99:
-        unsure = unsure_report(data.defective, validation.predictions, data.groups, confidence)
-        yield {
-            key: value if key == "confidence" else percent(value) for key, value in unsure.items()
-        }
+    for caution in Caution(0.9, 0.01), Caution(0.9, 0.05), Caution(0.9, 1), Caution(0.5, 1):
+        findings = held_out_findings(validation.held_out(data), caution)
+        unsure = unsure_report(data.defective, findings, data.groups)
+        yield caution._asdict() | {key: percent(value) for key, value in unsure.items()}
 
 
 def _accuracy(data: DataSet, said: Flags, folds: Indices) -> str:

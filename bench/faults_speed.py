@@ -5,6 +5,7 @@ Time does not depend on the weights' values, so the networks are untrained.
 
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -12,42 +13,54 @@ import numpy as np
 import torch
 
 from bench import report
+from bench.data import DATA
+from controller.faults.eight_bit import quantise
+from controller.faults.findings import Limits
 from controller.faults.inspection import inspect_folder
 from controller.faults.model import Model
 from controller.faults.network import Network
+from controller.faults.photographs import find_files, try_photograph
 from controller.faults.recipes import RECIPES, Recipe
 from controller.images import write_image
+from controller.run.workers import map_in_order, usable_cores
 
 TARGET = 10
-PICTURES = 16
-SIZES = {"512x384": (512, 384), "4000x3000": (4000, 3000)}
+PICTURES = 64
+PHONE = (4000, 3000)
 
 
 def measure(quick: bool) -> report.Tables:
-    models = {"default": _model(RECIPES["dinov2"]["small"])}
-    models["ecarrnet paper"] = _model(RECIPES["ecarrnet"]["paper"])
-    rows: list[report.Row] = []
-    for name, size in SIZES.items():
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = _photographs(Path(scratch), size)
-            rounds = [[_rate(folder, x) for x in models.values()] for _ in range(2 if quick else 3)]
-        ours, theirs = np.max(rounds, 0).tolist()
-        rows.append(
-            {
-                "JPEG": name,
-                "default": round(ours, 1),
-                "ecarrnet paper": round(theirs, 1),
-                "ratio": round(ours / theirs, 1),
-                "target": TARGET,
-                "met": ours >= TARGET * theirs,
-            }
-        )
-    return {f"Pictures a second on {torch.get_num_threads()} threads": rows}
+    models = [_model(RECIPES["dinov2"]["small"]), _model(RECIPES["ecarrnet"]["paper"])]
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = {
+            "the paper's photographs": DATA / "faults",
+            "12 megapixels": _photographs(Path(scratch), PHONE),
+        }
+        rows = [_row(name, folder, models, 1 if quick else 3) for name, folder in folders.items()]
+    return {f"Pictures a second on {usable_cores()} cores": rows}
+
+
+def _row(name: str, folder: Path, models: list[Model], rounds: int) -> report.Row:
+    ours, theirs = np.median(
+        [[_rate(folder, x) for x in models] for _ in range(rounds)], 0
+    ).tolist()
+    return {
+        "JPEG": name,
+        "default": round(ours, 1),
+        "ecarrnet paper": round(theirs, 1),
+        "reading alone": round(_reading_rate(folder, models[0].recipe), 1),
+        "ratio": round(ours / theirs, 1),
+        "target": TARGET,
+        "met": ours >= TARGET * theirs,
+    }
 
 
 def _model(recipe: Recipe) -> Model:
     network = Network(recipe, pretrained=False)
-    return Model(recipe, network, torch.rand(348, network.backbone.num_features), 0)
+    if recipe.eight_bit:
+        example = torch.zeros(*recipe.size[::-1], 3, dtype=torch.uint8)
+        network.eight_bit = quantise(network.extractor, example)
+    return Model(recipe, network, torch.rand(348, network.extractor.backbone.num_features), 0)
 
 
 def _photographs(folder: Path, size: tuple[int, int]) -> Path:
@@ -61,7 +74,14 @@ def _photographs(folder: Path, size: tuple[int, int]) -> Path:
 
 def _rate(folder: Path, model: Model) -> float:
     start = time.perf_counter()
-    return len(inspect_folder(folder, model, 0.9)) / (time.perf_counter() - start)
+    return len(inspect_folder(folder, model, Limits(0.1, 0.9))) / (time.perf_counter() - start)
+
+
+def _reading_rate(folder: Path, recipe: Recipe) -> float:
+    """What a model that took no time would reach."""
+    start = time.perf_counter()
+    read = map_in_order(partial(try_photograph, longer_side=recipe.read_side), find_files(folder))
+    return sum(1 for _ in read) / (time.perf_counter() - start)
 
 
 if __name__ == "__main__":

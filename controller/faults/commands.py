@@ -9,6 +9,7 @@ import click
 import msgspec
 
 from controller.errors import InputError
+from controller.faults.findings import Caution, HeldOut, find_limits
 from controller.faults.recipes import RECIPES, Recipe, preset_recipe
 from controller.options import (
     EXISTING_FILE,
@@ -20,7 +21,6 @@ from controller.options import (
 )
 
 if TYPE_CHECKING:
-    from controller.faults.model import HeldOut
     from controller.faults.training import Trainer
 
 COUNT, POSITIVE = click.IntRange(0), click.IntRange(1)
@@ -30,6 +30,12 @@ confidence_option = click.option(
     type=click.FloatRange(0.5, 1),
     default=0.9,
     help="A picture is unsure unless one class is at least this probable.",
+)
+missed_option = click.option(
+    "--missed",
+    type=click.FloatRange(0, 1),
+    default=0.05,
+    help="The share of defects that may be called sound, by the model's cross-validation.",
 )
 
 
@@ -48,6 +54,7 @@ class Options(TypedDict):
     seed: int
     report: Path | None
     confidence: float
+    missed: float
     as_json: bool
 
 
@@ -65,6 +72,7 @@ def training_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--seed", type=click.IntRange(0, 2**31), default=0),
         click.option("--report", type=OUTPUT_FILE, help="An HTML page, with the curves."),
         confidence_option,
+        missed_option,
         json_option,
     ]
     for option in reversed(options):
@@ -122,6 +130,7 @@ def train(output: Path, overwrite: bool, no_validation: bool, **options: Unpack[
 @click.option("--grad-cam", type=COUNT, default=20, help="For this many of the worst pictures.")
 @click.option("--lime", type=COUNT, default=3, help="For this many; each costs 160 predictions.")
 @confidence_option
+@missed_option
 @json_option
 def inspect(
     folder: Path,
@@ -131,6 +140,7 @@ def inspect(
     grad_cam: int,
     lime: int,
     confidence: float,
+    missed: float,
     as_json: bool,
 ) -> None:
     """Sort the photographs in FOLDER, at any depth, into defective, unsure and sound."""
@@ -142,8 +152,9 @@ def inspect(
     from controller.faults.model import load_model
 
     model, held_out = load_model(model_file)
-    results = inspect_folder(folder, model, confidence)
-    summary = report.inspection(results, held_out, confidence)
+    caution = Caution(confidence, missed)
+    results = inspect_folder(folder, model, find_limits(held_out, caution))
+    summary = report.inspection(results, held_out, caution)
     output.mkdir(parents=True, exist_ok=True)
     report.write_csv(results, table)
     page.write_text(report.page(summary, results, model, grad_cam, lime), "utf-8")
@@ -168,17 +179,16 @@ def _trainer(options: Options) -> "Trainer":
     return Trainer(data, recipe, options["weights"], options["seed"])
 
 
-def _validate(trainer: "Trainer", options: Options) -> list["HeldOut"]:
+def _validate(trainer: "Trainer", options: Options) -> list[HeldOut]:
     from controller.faults import evaluation
     from controller.faults.dataset import assign_folds
-    from controller.faults.model import HeldOut
 
     data = trainer.data
     validation = trainer.cross_validate(assign_folds(data, options["folds"], options["seed"]))
-    results = evaluation.evaluation(data, trainer.recipe, validation, options["confidence"])
+    caution = Caution(options["confidence"], options["missed"])
+    results = evaluation.evaluation(data, trainer.recipe, validation, caution)
     click.echo(json.dumps(results) if options["as_json"] else evaluation.text(results))
     if report := options["report"]:
         report.parent.mkdir(parents=True, exist_ok=True)
         report.write_text(evaluation.page(results), "utf-8")
-    columns = data.defective, data.groups, *validation.predictions
-    return list(map(HeldOut, *(column.tolist() for column in columns)))
+    return validation.held_out(data)

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import ConfusionMatrixDisplay, roc_curve
 
 from controller.faults.dataset import DataSet
-from controller.faults.findings import Predictions
+from controller.faults.findings import Caution, Predictions, held_out_findings
 from controller.faults.recipes import Recipe
 from controller.faults.scores import (
     MEASURES,
@@ -27,8 +27,9 @@ ENOUGH = 10  # pictures of each class, for a part to get a report of its own
 CLASSES = ("defective", "sound")
 
 
-def evaluation(data: DataSet, recipe: Recipe, validation: Validation, confidence: float) -> Scores:
+def evaluation(data: DataSet, recipe: Recipe, validation: Validation, caution: Caution) -> Scores:
     predictions, reports, too_few = validation.predictions, {}, {}
+    findings = held_out_findings(validation.held_out(data), caution)
     for part in "all", "rail", "fastener":
         chosen = (data.parts == part) | (part == "all")
         truth, groups = data.defective[chosen], data.groups[chosen]
@@ -36,14 +37,14 @@ def evaluation(data: DataSet, recipe: Recipe, validation: Validation, confidence
         if part == "all" or min(counts) >= ENOUGH:
             of_part = Predictions(predictions.probability[chosen], predictions.familiar[chosen])
             reports[part] = classification_report(truth, of_part, groups)
-            reports[part]["unsure"] = unsure_report(truth, of_part, groups, confidence)
+            reports[part]["unsure"] = unsure_report(truth, findings[chosen], groups)
         elif any(counts):
             too_few[part] = dict(zip(CLASSES, counts, strict=True))
-    findings = predictions.findings(confidence)
     return {
         "version": VERSION,
         "accuracy": reports["all"]["accuracy"]["value"],
         "recipe": msgspec.to_builtins(recipe),
+        "caution": caution._asdict(),
         "reports": reports,
         "too_few": too_few,
         "curves": [[epoch._asdict() for epoch in curve] for curve in validation.curves],

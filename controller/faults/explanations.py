@@ -8,7 +8,7 @@ from captum.attr import LayerGradCam, Lime
 from numpy.typing import NDArray
 from torch import Tensor
 
-from controller.faults.network import BATCH, Network, fast_arithmetic
+from controller.faults.network import BATCH, Network, in_batches
 from controller.images import Pixels
 
 Heat = NDArray[np.float32]
@@ -17,7 +17,7 @@ LIME_SAMPLES, LIME_HIDDEN_SHARE, LIME_SHOWN = 160, 0.25, 4
 
 
 def grad_cam(network: Network, picture: Tensor) -> Heat:
-    method = LayerGradCam(lambda pictures: network(pictures).mean(1), network.feature_map)
+    method = LayerGradCam(lambda pictures: network(pictures).mean(1), network.extractor.feature_map)
     heat = method.attribute(picture[None].float(), relu_attributions=True)
     return np.asarray(heat.detach()[0, 0])
 
@@ -26,9 +26,8 @@ def lime(network: Network, picture: Tensor) -> Heat:
     """For each cell of a grid, how much the logit of a defect falls when the cell is hidden."""
 
     def logit(pictures: Tensor) -> Tensor:
-        with fast_arithmetic():
-            logits: Tensor = network(pictures)
-        return logits.float().mean(1)
+        logits = in_batches(network.head, network.features(pictures.byte()))
+        return torch.stack(list(logits)).float().mean(1)
 
     height, width = picture.shape[:2]
     rows = torch.arange(height) * LIME_ROWS // height

@@ -9,6 +9,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from controller.errors import InputError
+from controller.faults.findings import Limits
 from controller.faults.model import Model
 from controller.faults.network import as_input
 from controller.faults.photographs import find_files, shown_name, try_photograph
@@ -27,7 +28,7 @@ class Result(NamedTuple):
     note: str
 
 
-def inspect_folder(folder: Path, model: Model, confidence: float) -> list[Result]:
+def inspect_folder(folder: Path, model: Model, limits: Limits) -> list[Result]:
     paths = find_files(folder)
     if not paths:
         raise InputError(f"{folder}: holds no pictures")
@@ -43,8 +44,8 @@ def inspect_folder(folder: Path, model: Model, confidence: float) -> list[Result
                 yield as_input(each.rgb, model.recipe.size)
 
     predictions = model.predict(pictures())
-    findings = predictions.findings(confidence)
-    for path, finding, probability, familiar in zip(readable, findings, *predictions, strict=True):
+    for path, probability, familiar in zip(readable, *predictions, strict=True):
+        finding = limits.finding(float(probability), familiar)
         name, note = shown_name(path, folder), "" if familiar else UNFAMILIAR
-        results.append(Result(path, name, str(finding), float(probability), note))
+        results.append(Result(path, name, finding, float(probability), note))
     return sorted(results, key=lambda x: (FINDINGS.index(x.finding), -(x.probability or 0), x.file))

@@ -7,9 +7,9 @@ import numpy as np
 from tqdm import tqdm
 
 from controller.faults import explanations
-from controller.faults.findings import Predictions
+from controller.faults.findings import Caution, HeldOut, find_limits, held_out_findings
 from controller.faults.inspection import FINDINGS, Result
-from controller.faults.model import HeldOut, Model
+from controller.faults.model import Model
 from controller.faults.network import as_input
 from controller.faults.photographs import try_photograph
 from controller.faults.scores import Scores, unsure_report, unsure_sentence
@@ -19,14 +19,15 @@ VERSION = 1
 COLUMNS = ("file", "finding", "probability", "note")
 
 
-def inspection(results: list[Result], held_out: list[HeldOut], confidence: float) -> Scores:
+def inspection(results: list[Result], held_out: list[HeldOut], caution: Caution) -> Scores:
     expected = None
     if held_out:
-        truth, groups, probability, familiar = map(np.array, zip(*held_out, strict=True))
-        expected = unsure_report(truth, Predictions(probability, familiar), groups, confidence)
+        truth, groups, *_ = map(np.array, zip(*held_out, strict=True))
+        expected = unsure_report(truth, held_out_findings(held_out, caution), groups)
     return {
         "version": VERSION,
         "counts": {name: sum(each.finding == name for each in results) for name in FINDINGS},
+        "limits": find_limits(held_out, caution)._asdict(),
         "cross_validation": expected,
         "pictures": [{column: getattr(each, column) for column in COLUMNS} for each in results],
     }
@@ -77,6 +78,11 @@ def _tiles(path: Path, model: Model, with_grad_cam: bool, with_lime: bool) -> di
 
 
 def _expectation(summary: Scores) -> str:
-    if summary["cross_validation"] is None:
-        return "This model was not cross-validated, so its error is unknown."
-    return f"On its held-out training pictures. {unsure_sentence(summary['cross_validation'])}"
+    limits, measured = summary["limits"], summary["cross_validation"]
+    meaning = (
+        f"Defective means a probability of {limits['defective_from']:.3g} or more, and sound one "
+        f"below {limits['sound_below']:.3g}."
+    )
+    if measured is None:
+        return f"{meaning} This model was not cross-validated, so its error is unknown."
+    return f"{meaning} Of the model's held-out training pictures, {unsure_sentence(measured)}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -13,20 +13,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from controller.errors import InputError
-from controller.faults.findings import Predictions
+from controller.faults.eight_bit import EightBit
+from controller.faults.findings import HeldOut, Predictions
 from controller.faults.network import Network, in_batches, probability
 from controller.faults.recipes import Recipe
 
 KEY = "railcert-faults"
-
-
-class HeldOut(NamedTuple):
-    """How one training picture fared in the fold that left it out."""
-
-    defective: bool
-    group: int
-    probability: float
-    familiar: bool
 
 
 class _Header(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,7 +36,7 @@ class Model:
     least_likeness: float  # to one of those, below which a picture is unfamiliar
 
     def predict(self, pictures: Iterable[Tensor]) -> Predictions:
-        return self.judge(in_batches(self.network.features, pictures))
+        return self.judge(self.network.features(pictures))
 
     def judge(self, features: Iterable[Tensor]) -> Predictions:
         results = [each.tolist() for each in in_batches(self._judge, features)]
@@ -65,8 +57,12 @@ def summaries(features: Tensor) -> Tensor:
 def save_model(model: Model, held_out: list[HeldOut], path: Path) -> None:
     header = msgspec.json.encode(_Header(1, model.recipe, model.least_likeness, held_out))
     tensors = model.network.state_dict() | {"known": model.known}
+    if eight_bit := model.network.eight_bit:
+        tensors["eight_bit"] = torch.frombuffer(bytearray(eight_bit.graph), dtype=torch.uint8)
     contiguous = {name: tensor.contiguous() for name, tensor in tensors.items()}
-    path.write_bytes(safetensors.torch.save(contiguous, {KEY: header.decode()}))
+    draft = path.with_name(f".{path.name}.part")  # a full disk must not cost the earlier model
+    draft.write_bytes(safetensors.torch.save(contiguous, {KEY: header.decode()}))
+    draft.replace(path)
 
 
 def load_model(path: Path) -> tuple[Model, list[HeldOut]]:
@@ -78,10 +74,19 @@ def load_model(path: Path) -> tuple[Model, list[HeldOut]]:
             raise ValueError("some of its weights are not numbers")
         known = tensors.pop("known").float()
         network = Network(header.recipe, pretrained=False)
+        if header.recipe.eight_bit:
+            _add_eight_bit(network, tensors.pop("eight_bit"), header.recipe)
         network.load_state_dict(tensors)
-        if known.shape[1:] != (network.backbone.num_features,) or not len(known):
+        if known.shape[1:] != (network.extractor.backbone.num_features,) or not len(known):
             raise ValueError("its training pictures' summaries do not fit its network")
     except (safetensors.SafetensorError, ValueError, KeyError, RuntimeError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{path}: not a model from `railcert faults train`: {cause}") from error
     return Model(header.recipe, network, known, header.least_likeness), header.held_out
+
+
+def _add_eight_bit(network: Network, graph: Tensor, recipe: Recipe) -> None:
+    example = torch.zeros(*recipe.size[::-1], 3, dtype=torch.uint8)
+    network.eight_bit = EightBit(graph.byte().numpy().tobytes(), example)
+    if network.eight_bit.shape != next(iter(in_batches(network.extractor, [example]))).shape:
+        raise ValueError("its 8-bit backbone does not fit its network")

@@ -6,15 +6,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import cv2
-import numpy as np
 import timm
 import torch
 from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
+from torch.nn import functional
 
 from controller.errors import InputError
 from controller.faults.ecarrnet import TIME_STEPS, Autoencoder, RecurrentHead
+from controller.faults.eight_bit import EightBit
 from controller.faults.patch_head import PatchHead, linear_head
 from controller.faults.recipes import Recipe
 from controller.images import Pixels
@@ -23,8 +23,11 @@ BATCH = 8
 WEIGHTS_FILE = "model.safetensors"
 
 
-class Network(nn.Module):
-    """From pictures (N, height, width, RGB from 0 to 255) to logits (N, opinions)."""
+class Extractor(nn.Module):
+    """From pictures (N, height, width, RGB from 0 to 255) to features.
+
+    Those are a transformer's class token and patches, or else one pooled vector.
+    """
 
     mean: Tensor
     spread: Tensor
@@ -39,15 +42,8 @@ class Network(nn.Module):
         self.register_buffer("mean", torch.tensor(config["mean"]).view(3, 1, 1))
         self.register_buffer("spread", torch.tensor(config["std"]).view(3, 1, 1))
         self.feature_map = nn.Identity()  # where Grad-CAM looks
-        self.head = self._head(recipe)
-        self.to(memory_format=torch.channels_last).eval()
 
     def forward(self, pictures: Tensor) -> Tensor:
-        logits: Tensor = self.head(self.features(pictures))
-        return logits
-
-    def features(self, pictures: Tensor) -> Tensor:
-        """A transformer's class token and patches; or else one pooled vector."""
         image = as_planes(pictures)
         if self.autoencoder:
             image = self.autoencoder(image)
@@ -57,15 +53,25 @@ class Network(nn.Module):
         feature_map: Tensor = self.feature_map(features)
         return feature_map.float().mean((2, 3))
 
-    def _head(self, recipe: Recipe) -> nn.Module:
-        features = self.backbone.num_features
-        if recipe.head == "patches":
-            return PatchHead(features, self.backbone.patch_embed.grid_size, self.feature_map)
-        if recipe.head == "linear":
-            return linear_head(features)
-        if features % TIME_STEPS:
-            raise InputError(f"{recipe.backbone}: its features do not make {TIME_STEPS} time steps")
-        return RecurrentHead(features, recipe.lstm_units)
+
+class Network(nn.Module):
+    """From pictures to logits (N, opinions)."""
+
+    def __init__(self, recipe: Recipe, pretrained: bool | Path) -> None:
+        super().__init__()
+        self.extractor = Extractor(recipe, pretrained)
+        self.eight_bit: EightBit | None = None  # stands in for it where no gradient is needed
+        self.head = _head(recipe, self.extractor)
+        self.to(memory_format=torch.channels_last).eval()
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        logits: Tensor = self.head(self.extractor(pictures))
+        return logits
+
+    def features(self, pictures: Iterable[Tensor]) -> Iterable[Tensor]:
+        if self.eight_bit:
+            return self.eight_bit.features(pictures)
+        return in_batches(self.extractor, pictures)
 
 
 def as_planes(pictures: Tensor) -> Tensor:
@@ -74,7 +80,9 @@ def as_planes(pictures: Tensor) -> Tensor:
 
 def as_input(rgb: Pixels, size: tuple[int, int]) -> Tensor:
     """The whole picture, stretched: a crop could cut the fault off."""
-    return torch.from_numpy(np.asarray(cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)))
+    planes = torch.from_numpy(rgb.copy())[None].permute(0, 3, 1, 2)
+    resized: Tensor = functional.interpolate(planes, size[::-1], mode="bicubic", antialias=True)
+    return resized[0].permute(1, 2, 0)
 
 
 def probability(logits: Tensor) -> Tensor:
@@ -92,6 +100,17 @@ def in_batches(work: Callable[[Tensor], Tensor], items: Iterable[Tensor]) -> Ite
         with torch.no_grad(), fast_arithmetic():
             results = work(torch.stack(batch))
         yield from results
+
+
+def _head(recipe: Recipe, extractor: Extractor) -> nn.Module:
+    features = extractor.backbone.num_features
+    if recipe.head == "patches":
+        return PatchHead(features, extractor.backbone.patch_embed.grid_size, extractor.feature_map)
+    if recipe.head == "linear":
+        return linear_head(features)
+    if features % TIME_STEPS:
+        raise InputError(f"{recipe.backbone}: its features do not make {TIME_STEPS} time steps")
+    return RecurrentHead(features, recipe.lstm_units)
 
 
 def _backbone(recipe: Recipe, pretrained: bool | Path) -> nn.Module:

@@ -53,7 +53,7 @@ def shown_name(path: Path, folder: Path) -> str:
 
 
 def try_photograph(path: Path, longer_side: int) -> Photograph | str:
-    """The photograph, upright and no larger than asked; or why it cannot be read."""
+    """The photograph, upright and less than twice as large as asked; or why it cannot be read."""
     if not path.is_file():
         return "not a file"
     try:
@@ -63,16 +63,20 @@ def try_photograph(path: Path, longer_side: int) -> Photograph | str:
             )
             scale = longer_side / max(opened.size)
             opened.draft("RGB", (int(opened.width * scale) or 1, int(opened.height * scale) or 1))
-            image = ImageOps.exif_transpose(opened)
-        if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        image = image.convert("RGB")
+            ImageOps.exif_transpose(opened, in_place=True)
+            image = _in_colour(opened)
+            rgb = np.asarray(image.reduce(max(1, max(image.size) // longer_side)))
     except UnidentifiedImageError:
         return "not a picture of a known type"
     except Exception as error:  # Pillow's decoders raise many kinds on a damaged file
         return f"cannot be read: {error}"
-    image.thumbnail((longer_side, longer_side), Image.Resampling.BOX)
-    return Photograph(np.asarray(image), _time(str(written)) or _time(path.stem))
+    return Photograph(rgb, _time(str(written)) or _time(path.stem))
+
+
+def _in_colour(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return image if image.mode == "RGB" else image.convert("RGB")
 
 
 def _time(text: str) -> datetime | None:

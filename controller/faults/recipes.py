@@ -23,6 +23,7 @@ class Recipe(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     learning_rate: float
     smote: bool = True  # or else the rarer class weighs more
     fine_tune: bool = False  # or else only the head learns from the labels
+    eight_bit: bool = False  # for a frozen transformer
     autoencoder_filters: Annotated[int, Meta(ge=0, le=128)] = 0  # in its widest layer
     autoencoder_steps: int = 0
     lstm_units: Count = 0
@@ -30,7 +31,7 @@ class Recipe(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     @property
     def read_side(self) -> int:
         """Photographs are kept larger than the input, for augmentation and for the report."""
-        return max(512, *self.size)
+        return max(448, *self.size)
 
 
 def _comparison(backbone: str) -> dict[str, Recipe]:
@@ -50,11 +51,12 @@ _DINOV2 = Recipe(
     backbone="vit_small_patch14_dinov2.lvd142m",
     head="patches",
     size=(224, 168),
-    copies=6,
-    epochs=5,
+    copies=12,
+    epochs=3,
     batch=32,
     learning_rate=2e-2,
     smote=False,
+    eight_bit=True,
 )
 _ECARRNET = Recipe(
     backbone="inception_resnet_v2.tf_in1k",
@@ -75,14 +77,12 @@ RECIPES = {
     "ecarrnet": {
         "small": replace(
             _ECARRNET,
-            size=(160, 160),
             copies=3,
             epochs=10,
             batch=32,
             learning_rate=4e-3,
             fine_tune=False,
             autoencoder_filters=32,
-            autoencoder_steps=300,
             lstm_units=64,
         ),
         "paper": _ECARRNET,

@@ -61,16 +61,12 @@ def classification_report(truth: Flags, predictions: Predictions, groups: Indice
     return report
 
 
-def unsure_report(
-    truth: Flags, predictions: Predictions, groups: Indices, confidence: float
-) -> Scores:
+def unsure_report(truth: Flags, findings: NDArray[np.str_], groups: Indices) -> Scores:
     """What is gained by leaving the unsure pictures to a person."""
-    findings = predictions.findings(confidence)
     decided = findings != "unsure"
     return {
-        "confidence": confidence,
         "coverage": share(decided, np.ones_like(decided), groups),
-        "error": share(decided & (predictions.defective != truth), decided, groups),
+        "error": share(decided & ((findings == "defective") != truth), decided, groups),
         "defects_called_sound": share(truth & (findings == "sound"), truth, groups),
     }
 
@@ -83,7 +79,7 @@ def percent(measured: Scores | None) -> str:
 
 def unsure_sentence(unsure: Scores) -> str:
     return (
-        f"At confidence {unsure['confidence']}: {percent(unsure['coverage'])} are decided, and the "
-        f"rest unsure. Wrong among the decided: {percent(unsure['error'])}. "
+        f"{percent(unsure['coverage'])} are decided, and the rest unsure. "
+        f"Wrong among the decided: {percent(unsure['error'])}. "
         f"Defects called sound: {percent(unsure['defects_called_sound'])}."
     )

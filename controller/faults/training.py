@@ -15,7 +15,8 @@ from tqdm import tqdm
 
 from controller.errors import InputError
 from controller.faults.dataset import DataSet, Flags, Indices
-from controller.faults.findings import Predictions
+from controller.faults.eight_bit import quantise
+from controller.faults.findings import HeldOut, Predictions
 from controller.faults.fitting import accuracy_and_loss, augment, fit, fit_autoencoder
 from controller.faults.model import Model, summaries
 from controller.faults.network import Network, as_input, in_batches
@@ -34,6 +35,10 @@ class Validation(NamedTuple):
     predictions: Predictions  # each by the model that did not see its fold
     curves: list[list[Epoch]]
 
+    def held_out(self, data: DataSet) -> list[HeldOut]:
+        columns = data.defective, data.groups, self.folds, *self.predictions
+        return list(map(HeldOut, *(column.tolist() for column in columns)))
+
 
 class Trainer:
     """Row `copy * len(pictures) + picture` of its inputs is that copy of that picture."""
@@ -49,6 +54,8 @@ class Trainer:
             list(in_batches(self._untrained, self._pictures[:1]))
         except RuntimeError as error:
             raise InputError(f"{recipe.backbone} cannot take the size {recipe.size}") from error
+        if recipe.eight_bit:
+            self._untrained.eight_bit = quantise(self._untrained.extractor, self._pictures[0])
 
     def cross_validate(self, folds: Indices) -> Validation:
         """A picture whose fold is negative takes no part."""
@@ -80,7 +87,7 @@ class Trainer:
                 curve.append(Epoch(*scores, *accuracy_and_loss(logits, truth)))
         features = inputs[: len(training)][torch.from_numpy(training)]
         if self.recipe.fine_tune:
-            features = torch.stack(list(in_batches(network.features, features)))
+            features = torch.stack(list(network.features(features)))
         known = summaries(features)
         least = _least_likeness(known, self.data.groups[training])
         model = Model(self.recipe, network, known, least)
@@ -94,10 +101,10 @@ class Trainer:
         """
         torch.manual_seed(self._seed)
         network = copy.deepcopy(self._untrained)
-        if network.autoencoder:
+        if autoencoder := network.extractor.autoencoder:
             pictures = [self._pictures[number] for number in np.flatnonzero(training)]
-            fit_autoencoder(network.autoencoder, pictures, self.recipe.autoencoder_steps)
-        if self._shared_inputs is None or network.autoencoder:
+            fit_autoencoder(autoencoder, pictures, self.recipe.autoencoder_steps)
+        if self._shared_inputs is None or autoencoder:
             self._shared_inputs = self._inputs(network)
         return network, self._shared_inputs
 
@@ -105,12 +112,12 @@ class Trainer:
         return network if self.recipe.fine_tune else network.head
 
     def _inputs(self, network: Network) -> Tensor:
-        copies = tqdm(self._copies(), "Pictures", len(self.labels), False, disable=None, delay=1)
+        copies = tqdm(self.copies(), "Pictures", len(self.labels), False, disable=None, delay=1)
         if self.recipe.fine_tune:
             return torch.stack(list(copies))
-        return torch.stack([each.bfloat16() for each in in_batches(network.features, copies)])
+        return torch.stack([each.bfloat16() for each in network.features(copies)])
 
-    def _copies(self) -> Iterator[Tensor]:
+    def copies(self) -> Iterator[Tensor]:
         yield from self._pictures
         random = np.random.default_rng(self._seed)
         for _ in range(1, self.recipe.copies):

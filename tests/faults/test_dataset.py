@@ -141,13 +141,14 @@ def test_folds_hold_whole_groups_and_both_classes(data):
 @pytest.mark.parametrize("name", ["IMG_1.JPG", "IMG_1.HEIC"])
 def test_a_phone_photograph_is_turned_upright_and_made_small(tmp_path, name):
     read(tmp_path)  # registers HEIC
-    sideways = np.zeros((600, 800, 3), np.uint8)
-    sideways[:, :400] = 255
+    sideways = np.zeros((1152, 1536, 3), np.uint8)
+    sideways[:, :768] = 255
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     rgb = read(save(tmp_path / name, sideways, exif=exif.tobytes())).rgb
-    assert rgb.shape == (512, 384, 3)
-    assert rgb[:250].min() > 200 and rgb[262:].max() < 50
+    height, width, _ = rgb.shape
+    assert 512 <= height < 1024 and 3 * height == 4 * width
+    assert rgb[: height // 2 - 6].min() > 200 and rgb[height // 2 + 6 :].max() < 50
 
 
 def test_sixteen_bits_are_scaled(tmp_path):

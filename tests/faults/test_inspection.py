@@ -100,6 +100,59 @@ def test_an_altered_model_is_refused(inspect, model_file, tmp_path, old, new):
     assert "not a model from" in inspect(model=tmp_path / "altered", status=2).stderr
 
 
+def with_a_branch(model):
+    from onnx import helper
+
+    model.graph.node.append(
+        helper.make_node("If", ["picture"], ["out"], then_branch=helper.make_graph([], "a", [], []))
+    )
+
+
+def with_weights_in_another_file(model):
+    model.graph.initializer[0].external_data.add(key="location", value="elsewhere")
+
+
+def with_another_output(model):
+    model.graph.output[0].CopyFrom(model.graph.input[0])
+
+
+@pytest.mark.parametrize(
+    ("alter", "message"),
+    [
+        (with_a_branch, "more than arithmetic"),
+        (with_weights_in_another_file, "more than arithmetic"),
+        (with_another_output, "does not fit its network"),
+        (lambda model: model.Clear(), "cannot be used"),
+    ],
+)
+def test_an_altered_8_bit_backbone_is_refused(inspect, model_file, tmp_path, alter, message):
+    import onnx
+    import torch
+    from safetensors import safe_open
+    from safetensors.torch import load_file, save_file
+
+    tensors = load_file(model_file)
+    graph = onnx.load_model_from_string(tensors["eight_bit"].numpy().tobytes())
+    alter(graph)
+    tensors["eight_bit"] = torch.tensor(list(graph.SerializeToString()), dtype=torch.uint8)
+    with safe_open(model_file, "pt") as file:
+        save_file(tensors, tmp_path / "altered", file.metadata())
+    assert message in inspect(model=tmp_path / "altered", status=2).stderr
+
+
+def test_the_8_bit_backbone_agrees_with_the_exact_one_and_names_no_path(model_file):
+    import torch
+
+    from controller.faults.model import load_model
+    from controller.faults.network import as_input
+
+    network = load_model(model_file)[0].network
+    pictures = torch.stack([as_input(picture(n, n % 2), (64, 48)) for n in range(4)])
+    quick, exact = torch.stack(list(network.features(pictures))), network.extractor(pictures)
+    assert 0 < (quick - exact).norm() < 0.1 * (exact - exact.mean(0)).norm()
+    assert b"network.py" not in model_file.read_bytes()
+
+
 @pytest.mark.parametrize("model", ["dinov2", "ecarrnet"])
 def test_a_saved_model_predicts_alike_and_its_explanations_find_the_defect(
     labelled, weights, tmp_path, model

@@ -59,7 +59,7 @@ def test_ecarrnet_has_the_papers_layers_and_all_of_them_count():
     from controller.faults.network import Network
 
     network = Network(replace(RECIPES["ecarrnet"]["paper"], backbone="test_resnet"), False)
-    convolutions = [x for x in network.autoencoder.modules() if isinstance(x, nn.Conv2d)]
+    convolutions = [x for x in network.extractor.autoencoder.modules() if isinstance(x, nn.Conv2d)]
     assert [x.out_channels for x in convolutions] == [128, 64, 64, 64, 128, 1]
     assert [x.kernel_size[0] for x in convolutions] == [6, 4, 4, 6, 6, 6]
     assert (network.head.lstm.hidden_size, network.head.lstm.bidirectional) == (2900, True)
@@ -115,7 +115,7 @@ def test_parts_get_a_report_where_there_are_enough(faults, tiny, tmp_path):
 
 
 def test_the_report_agrees_with_a_count_by_hand():
-    from controller.faults.findings import Predictions
+    from controller.faults.findings import Limits, Predictions
     from controller.faults.scores import classification_report, unsure_report
 
     truth = np.arange(10) < 4
@@ -125,7 +125,8 @@ def test_the_report_agrees_with_a_count_by_hand():
     assert report["confusion"] == [[3, 1], [2, 4]]
     values = [report["defective"][name]["value"] for name in ("precision", "recall", "f1")]
     assert values == pytest.approx([3 / 5, 3 / 4, 2 / 3])
-    unsure = unsure_report(truth, predictions, groups, 0.9)
+    findings = np.array(list(map(Limits(0.1, 0.9).finding, *predictions)))
+    unsure = unsure_report(truth, findings, groups)
     values = [unsure[name]["value"] for name in ("coverage", "error", "defects_called_sound")]
     assert values == pytest.approx([6 / 10, 1 / 6, 1 / 4])
 
