@@ -7,9 +7,11 @@ from typing import Protocol
 from controller.certify.builder import build_certificate
 from controller.images import Pixels
 from controller.signs.detector import Detection, Detector
-from monitor import Policy
+from monitor import Policy, check
+from monitor.decide.sign import Label
 
 BOX_MARGIN = 7 / 8  # a box may be this much smaller than its sign
+EDGE_MARGIN = 0.05  # of its size: a box this near the edge of the picture touches it
 
 
 class TrackNetworks(Protocol):
@@ -24,6 +26,7 @@ class Claims:
     detections: Sequence[Detection] | None = None
     maps: Sequence[Pixels] | None = None
     distant: Sequence[Detection] = ()  # found, but too small to be read, and so not claimed
+    cut_off: Sequence[Detection] = ()  # likewise, for lying partly outside the picture
 
     def certificate(self) -> bytes:
         found = self.detections
@@ -47,7 +50,9 @@ class Perception:
             return Claims(pixels, None, maps)
         found = self.detector.detect(pixels)
         distant = [each for each in found if self._too_small(each, pixels)]
-        return Claims(pixels, [each for each in found if each not in distant], maps, distant)
+        near = [each for each in found if each not in distant]
+        cut_off = [each for each in near if self._cut_off(each, pixels)]
+        return Claims(pixels, [x for x in near if x not in cut_off], maps, distant, cut_off)
 
     def _too_small(self, detection: Detection, pixels: Pixels) -> bool:
         """The speed ceiling assumes that such a sign is still unread.
@@ -59,3 +64,15 @@ class Perception:
         rows, columns = pixels.shape[:2]
         side_px: float = max(detection.box[2] * columns, detection.box[3] * rows)
         return side_px < BOX_MARGIN * self.policy.channel.readable_sign_px
+
+    def _cut_off(self, detection: Detection, pixels: Pixels) -> bool:
+        """Every signal that the train passes leaves the picture, and would hold it as it does.
+
+        Whatever may be an Sh0 is claimed all the same.
+        """
+        x, y, width, height = detection.box
+        inside = min(min(x, 1 - x) / width, min(y, 1 - y) / height) > 0.5 + EDGE_MARGIN
+        if inside or self.policy is None or detection.label == Label.SH0:
+            return False
+        signs = check(Claims(pixels, [detection]).certificate(), self.policy).signs
+        return any(not (sign.accepted or sign.looks_like_stop) for sign in signs)

@@ -41,6 +41,8 @@ class Report:
         parts = [self.frame.problem] if self.frame.problem else describe_verdict(self.verdict)
         if self.claims.distant:
             parts.append(f"{len(self.claims.distant)} too small to read")
+        if self.claims.cut_off:
+            parts.append(f"{len(self.claims.cut_off)} cut off by the picture's edge")
         line = f"{self.frame.name}: {self.status}; {'; '.join(parts)} -> "
         line += describe_directive(self.directive)
         # A file's name may hold a line break, or bytes that are no text.
@@ -55,6 +57,7 @@ class Report:
                 "problem": self.frame.problem or None,
                 "detections": None if found is None else [each._asdict() for each in found],
                 "too_small": [each._asdict() for each in self.claims.distant],
+                "cut_off": [each._asdict() for each in self.claims.cut_off],
                 "verdict": msgspec.to_builtins(self.verdict),
                 "directive": self.directive._asdict() if self.directive else None,
             }

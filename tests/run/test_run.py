@@ -1,19 +1,21 @@
 import json
 import os
 import time
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
 
 from bench.data import ROOT
+from controller.demo import world
 from controller.errors import InputError
 from controller.images import read_image, write_image
 from controller.run.frames import open_source
 from controller.run.link import start_monitor
 from controller.run.overlay import GREEN, RED, annotate
-from controller.run.perception import Claims
-from controller.signs.detector import Detection
+from controller.run.perception import Claims, Perception
+from controller.signs.detector import Detection, Detector
 from controller.signs.scene import paste_face, sign_face
 from monitor import Action, Cause, Policy, Server, Service, check
 from monitor.decide.sign import Label
@@ -107,6 +109,35 @@ def test_a_sign_too_far_to_read_is_reported_but_not_claimed(tmp_path, policy):
     policy.write_text(policy.read_text() + "readable_sign_px = 12")
     _, (far, _) = run(tmp_path / "in", "--no-track", "--policy", policy)
     assert (far["too_small"], len(far["verdict"]["signs"])) == ([], 1)
+
+
+@pytest.mark.parametrize("label", [Label.SH1, Label.WN7])
+def test_a_signal_that_leaves_the_picture_is_never_rejected(label):
+    perception, cut_off = Perception(Detector(None, None, None), None, world.POLICY), 0
+    for distance_m in np.arange(6.6, 5.3, -0.15):
+        picture = world.World(world.SIGNAL_AT_M - distance_m, aspect=label).picture()
+        claims = perception.claims(picture)
+        assert all(sign.accepted for sign in check(claims.certificate(), world.POLICY).signs)
+        cut_off += len(claims.cut_off)
+    assert cut_off >= world.POLICY.channel.frames_to_hold
+
+
+@pytest.mark.parametrize(
+    ("shown", "said", "x", "claimed"),
+    [
+        (Label.SH1, Label.WN7, 0.5, True),
+        (Label.SH1, Label.WN7, 0.05, False),
+        (Label.SH1, Label.SH1, 0.05, True),
+        (Label.SH1, Label.SH0, 0.05, True),
+        (Label.SH0, Label.SH1, 0.05, True),
+    ],
+)
+def test_only_what_is_unreadable_at_the_edge_and_no_sh0_goes_unclaimed(shown, said, x, claimed):
+    rng, frame = np.random.default_rng(0), np.full((600, 600, 3), 90, np.uint8)
+    paste_face(rng, frame, sign_face(rng, shown), (600 * x, 300), 60, ())
+    found = Detection(label=said, box=(x, 0.5, 0.1, 0.1), score=0.9)
+    claims = Perception(SimpleNamespace(detect=lambda _: [found]), None).claims(frame)
+    assert (claims.detections, claims.cut_off) == (([found], []) if claimed else ([], [found]))
 
 
 def test_a_running_monitor_can_be_used(tmp_path, policy):
