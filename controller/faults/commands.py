@@ -157,7 +157,7 @@ def inspect(
     summary = report.inspection(results, held_out, caution)
     output.mkdir(parents=True, exist_ok=True)
     report.write_csv(results, table)
-    page.write_text(report.page(summary, results, model, grad_cam, lime), "utf-8")
+    page.write_text(report.page(summary, results, model, grad_cam, lime, output), "utf-8")
     click.echo(json.dumps(summary) if as_json else report.text(summary))
     click.echo(f"Wrote {page} and {table}", err=True)
 

@@ -1,7 +1,10 @@
 """An inspection as JSON, as CSV and as a page."""
 
 import csv
+import os
+from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 from tqdm import tqdm
@@ -48,7 +51,9 @@ def write_csv(results: list[Result], path: Path) -> None:
             writer.writerow([f"./{each.file}", each.finding, probability, each.note])
 
 
-def page(summary: Scores, results: list[Result], model: Model, grad_cams: int, limes: int) -> str:
+def page(
+    summary: Scores, results: list[Result], model: Model, grad_cams: int, limes: int, output: Path
+) -> str:
     worst = [each for each in results if each.probability is not None][: max(grad_cams, limes)]
     explained = [
         (each, _tiles(each.path, model, rank < grad_cams, rank < limes))
@@ -60,7 +65,16 @@ def page(summary: Scores, results: list[Result], model: Model, grad_cams: int, l
         expectation=_expectation(summary),
         explained=explained,
         results=results,
+        link=partial(_link, output.resolve()),
     )
+
+
+def _link(output: Path, photograph: Path) -> str:
+    """Relative, so that it survives a move of both folders and tells nothing of the rest."""
+    target = photograph.resolve()
+    if target.drive != output.drive:
+        return target.as_uri()
+    return quote(os.fsencode(Path(os.path.relpath(target, output)).as_posix()))
 
 
 def _tiles(path: Path, model: Model, with_grad_cam: bool, with_lime: bool) -> dict[str, str]:

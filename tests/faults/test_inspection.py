@@ -1,7 +1,9 @@
 import csv
 import json
 import os
+import re
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 import numpy as np
 import pytest
@@ -56,6 +58,8 @@ def test_names_stay_text(inspect, tmp_path):
     assert {row["file"] for row in rows(tmp_path)} == {f"./{x}" for x in [*names[:4], "\\xe4.png"]}
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert "&lt;b&gt;bold.png" in page and "<b>" not in page
+    links = {os.fsdecode(unquote_to_bytes(x)) for x in re.findall('href="([^#"]*)"', page)}
+    assert links == {f"../walk/{name}" for name in names}
 
 
 def test_a_folder_of_unreadable_files_is_reported(inspect, tmp_path):
