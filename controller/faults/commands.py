@@ -50,7 +50,7 @@ class Options(TypedDict):
     size: tuple[int, int] | None
     epochs: int | None
     copies: int | None
-    folds: int
+    folds: int | None
     seed: int
     report: Path | None
     confidence: float
@@ -68,7 +68,7 @@ def training_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--size", type=(int, int), metavar="W H", help="Instead of the preset's."),
         click.option("--epochs", type=POSITIVE, help="Instead of the preset's."),
         click.option("--copies", type=POSITIVE, help="Of each picture, instead of the preset's."),
-        click.option("--folds", type=click.IntRange(2), default=5),
+        click.option("--folds", type=click.IntRange(2), help="5, or fewer if groups are few."),
         click.option("--seed", type=click.IntRange(0, 2**31), default=0),
         click.option("--report", type=OUTPUT_FILE, help="An HTML page, with the curves."),
         confidence_option,

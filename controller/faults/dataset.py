@@ -18,6 +18,7 @@ from controller.run.workers import map_in_order
 
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+USUAL_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -57,15 +58,17 @@ def load_dataset(folder: Path, longer_side: int) -> DataSet:
     )
 
 
-def assign_folds(data: DataSet, count: int, seed: int) -> Indices:
+def assign_folds(data: DataSet, count: int | None, seed: int) -> Indices:
     """The fold in which each picture is held out: whole groups, with the classes spread evenly."""
+    defective, sound = (len(set(data.groups[data.defective == kind])) for kind in (True, False))
+    count = count or max(2, min(USUAL_FOLDS, defective, sound))
     shortage = InputError(
         f"{count} folds need each class in {count} groups or more; the defective pictures are in "
-        f"{len(set(data.groups[data.defective]))} and the sound ones in "
-        f"{len(set(data.groups[~data.defective]))}. Pictures taken seconds apart, or alike, are "
-        "one group. Add pictures of other places, or ask for fewer --folds"
+        f"{defective} and the sound ones in {sound}. Pictures taken seconds apart, or alike, are "
+        "one group. Add pictures of other places, ask for fewer --folds, or train with "
+        "--no-validation"
     )
-    if any(len(set(data.groups[data.defective == kind])) < count for kind in (True, False)):
+    if min(defective, sound) < count:
         raise shortage
     folds = np.zeros(len(data.names), np.intp)
     splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)

@@ -138,6 +138,31 @@ def test_folds_hold_whole_groups_and_both_classes(data):
     assert all(0.35 < real.defective[folds == fold].mean() < 0.55 for fold in range(5))
 
 
+def test_few_groups_give_fewer_folds(tmp_path):
+    from controller.faults.dataset import assign_folds
+
+    assert set(assign_folds(load(class_folders(tmp_path / "3", 3)), None, 0)) == {0, 1, 2}
+    with pytest.raises(InputError, match="--no-validation"):
+        assign_folds(load(class_folders(tmp_path / "1", 1)), None, 0)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
+@pytest.mark.parametrize(
+    ("orientation", "stored"),
+    [
+        (2, np.fliplr),
+        (3, lambda x: np.rot90(x, 2)),
+        (6, np.rot90),
+        (8, lambda x: np.rot90(x, -1)),
+    ],
+)
+def test_every_type_is_turned_upright(tmp_path, suffix, orientation, stored):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    path = save(tmp_path / f"a.{suffix}", stored(picture(0, True)), exif=exif.tobytes())
+    assert np.abs(read(path).rgb.astype(int) - picture(0, True)).mean() < 4
+
+
 @pytest.mark.parametrize("name", ["IMG_1.JPG", "IMG_1.HEIC"])
 def test_a_phone_photograph_is_turned_upright_and_made_small(tmp_path, name):
     read(tmp_path)  # registers HEIC
