@@ -35,7 +35,6 @@ DAY = "IMG_20201114_"  # every sound picture is from this walk
 TARGET = 0.91
 LEAKY_COPIES = 4
 OTHERS = {
-    "dinov2 small, 448x336": replace(RECIPES["dinov2"]["small"], size=(448, 336)),
     "ecarrnet small": RECIPES["ecarrnet"]["small"],
     "ecarrnet small, no autoencoder": replace(RECIPES["ecarrnet"]["small"], autoencoder_filters=0),
     "inception-v3 small": RECIPES["inception-v3"]["small"],
@@ -48,16 +47,14 @@ def measure(quick: bool) -> report.Tables:
     data = load_dataset(DATA / "faults", RECIPES["dinov2"]["small"].read_side)
     folds = assign_folds(data, FOLDS, SEED)
     day_folds = np.where([DAY in name for name in data.names], folds, -1)
-    trainer = Trainer(data, RECIPES["dinov2"]["small"], None, SEED)
-    row, validation = _model_row("dinov2 small (default)", trainer, folds, day_folds)
-    tokens = _class_tokens(trainer)
-    tables: report.Tables = {
-        "Accuracy": [row, _linear_row(data, tokens, folds, day_folds)],
-        "The default and the linear classifier, by split": list(
-            _splits(trainer, tokens, validation)
-        ),
-        "The default's unsure class": list(_unsure(data, validation)),
-    }
+    tokens = _class_tokens(Trainer(data, RECIPES["dinov2"]["small"], None, SEED))
+    tables: report.Tables = {"Accuracy": [_linear_row(data, tokens, folds, day_folds)]}
+    for preset in ("small",) if quick else ("small", "large"):
+        name, trainer = f"dinov2 {preset}", Trainer(data, RECIPES["dinov2"][preset], None, SEED)
+        row, validation = _model_row(name, trainer, folds, day_folds)
+        tables["Accuracy"].append(row)
+        tables[f"{name} and the linear classifier"] = list(_splits(trainer, tokens, validation))
+        tables[f"{name}: unsure"] = list(_unsure(data, validation))
     for name, recipe in () if quick else OTHERS.items():
         try:
             trainer = Trainer(data, recipe, None, SEED)
@@ -157,7 +154,7 @@ def _splits(trainer: Trainer, tokens: Tokens, first: Validation) -> Iterator[rep
 def _split_row(seed: object, error: float, linear_error: float) -> report.Row:
     return {
         "seed": seed,
-        "default": f"{1 - error:.1%}",
+        "model": f"{1 - error:.1%}",
         "linear": f"{1 - linear_error:.1%}",
         "ratio of errors": f"{error / linear_error:.2f}",
     }

@@ -30,7 +30,7 @@ PHONE = (4000, 3000)
 
 
 def measure(quick: bool) -> report.Tables:
-    models = [_model(RECIPES["dinov2"]["small"]), _model(RECIPES["ecarrnet"]["paper"])]
+    models = list(map(_model, (*RECIPES["dinov2"].values(), RECIPES["ecarrnet"]["paper"])))
     with tempfile.TemporaryDirectory() as scratch:
         folders = {
             "the paper's photographs": DATA / "faults",
@@ -41,12 +41,12 @@ def measure(quick: bool) -> report.Tables:
 
 
 def _row(name: str, folder: Path, models: list[Model], rounds: int) -> report.Row:
-    ours, theirs = np.median(
-        [[_rate(folder, x) for x in models] for _ in range(rounds)], 0
-    ).tolist()
+    rates = [[_rate(folder, model) for model in models] for _ in range(rounds)]
+    ours, large, theirs = np.median(rates, 0).tolist()
     return {
         "JPEG": name,
         "default": round(ours, 1),
+        "dinov2 large": round(large, 1),
         "ecarrnet paper": round(theirs, 1),
         "reading alone": round(_reading_rate(folder, models[0].recipe), 1),
         "ratio": round(ours / theirs, 1),

@@ -10,7 +10,7 @@ import msgspec
 
 from controller.errors import InputError
 from controller.faults.findings import Caution, HeldOut, find_limits
-from controller.faults.recipes import RECIPES, Recipe, preset_recipe
+from controller.faults.recipes import PRESETS, RECIPES, Recipe, preset_recipe
 from controller.options import (
     EXISTING_FILE,
     EXISTING_FOLDER,
@@ -62,7 +62,7 @@ def training_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.argument("folder", type=EXISTING_FOLDER),
         click.option("--model", type=click.Choice(list(RECIPES), False), default="dinov2"),
-        click.option("--preset", type=click.Choice(["small", "paper"]), default="small"),
+        click.option("--preset", type=click.Choice(PRESETS), default="small"),
         click.option("--weights", type=EXISTING_PATH, help="The backbone's, instead of the hub's."),
         click.option("--backbone", help="A timm model, instead of the preset's."),
         click.option("--size", type=(int, int), metavar="W H", help="Instead of the preset's."),

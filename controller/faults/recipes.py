@@ -72,8 +72,9 @@ _ECARRNET = Recipe(
     lstm_units=2900,
 )
 
+PRESETS = ("small", "large", "paper")
 RECIPES = {
-    "dinov2": {"small": _DINOV2},
+    "dinov2": {"small": _DINOV2, "large": replace(_DINOV2, size=(448, 336))},
     "ecarrnet": {
         "small": replace(
             _ECARRNET,

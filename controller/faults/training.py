@@ -5,6 +5,7 @@ Held-out pictures choose nothing: the last epoch counts, and their curve is only
 
 import copy
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -113,9 +114,14 @@ class Trainer:
 
     def _inputs(self, network: Network) -> Tensor:
         copies = tqdm(self.copies(), "Pictures", len(self.labels), False, disable=None, delay=1)
-        if self.recipe.fine_tune:
-            return torch.stack(list(copies))
-        return torch.stack([each.bfloat16() for each in network.features(copies)])
+        rows = iter(
+            copies if self.recipe.fine_tune else map(Tensor.bfloat16, network.features(copies))
+        )
+        first = next(rows)
+        inputs = first.new_empty(len(self.labels), *first.shape)  # stacking would hold all twice
+        for number, row in enumerate(chain([first], rows)):
+            inputs[number] = row
+        return inputs
 
     def copies(self) -> Iterator[Tensor]:
         yield from self._pictures
