@@ -19,8 +19,8 @@ class Reason(Struct, frozen=True):
     """A breach of a requirement, with the measured value and the limit that it missed."""
 
     code: Code
-    value: float | None = None
-    limit: float | None = None
+    value: int | float | None = None  # read back as a float, a vast integer would be rounded
+    limit: int | float | None = None
     detail: str = ""
 
     @property

@@ -1,5 +1,6 @@
 """Keeps the fuzzer's targets working, and its findings fixed."""
 
+import msgpack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,3 +17,9 @@ def test_changed_seeds(target, data):
     place, patch = data.draw(st.integers(0, len(seed))), data.draw(st.binary(max_size=2))
     seed[place : place + len(patch)] = patch
     target.run(bytes(seed))
+
+
+@pytest.mark.parametrize("height", [2**53 + 1, 2**64 - 1])
+def test_a_vast_size_reads_back_as_it_was_reported(height):
+    image = {"width": 1, "height": height, "channels": 1, "data": b""}
+    decoder.run(msgpack.packb({"v": 1, "image": image}))
