@@ -1,11 +1,15 @@
 """Pictures a second from file to finding: the default model against ECARRNet's `paper` preset.
 
-Time does not depend on the weights' values, so the networks are untrained.
+The models take turns, each in a process of its own, as in use. The backbones are pretrained,
+and the heads untrained.
 """
 
+import multiprocessing
 import tempfile
 import time
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
@@ -26,37 +30,46 @@ from controller.run.workers import map_in_order, usable_cores
 
 TARGET = 10
 PICTURES = 64
+MODELS = RECIPES["dinov2"]["small"], RECIPES["dinov2"]["large"], RECIPES["ecarrnet"]["paper"]
 PHONE = (4000, 3000)
 
 
 def measure(quick: bool) -> report.Tables:
-    models = list(map(_model, (*RECIPES["dinov2"].values(), RECIPES["ecarrnet"]["paper"])))
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        spawn = multiprocessing.get_context("spawn")
+        workers = [stack.enter_context(ProcessPoolExecutor(1, spawn)) for _ in MODELS]
         folders = {
             "the paper's photographs": DATA / "faults",
             "12 megapixels": _photographs(Path(scratch), PHONE),
         }
-        rows = [_row(name, folder, models, 1 if quick else 3) for name, folder in folders.items()]
+        rows = [_row(name, folder, workers, 1 if quick else 3) for name, folder in folders.items()]
     return {f"Pictures a second on {usable_cores()} cores": rows}
 
 
-def _row(name: str, folder: Path, models: list[Model], rounds: int) -> report.Row:
-    rates = [[_rate(folder, model) for model in models] for _ in range(rounds)]
+def _row(name: str, folder: Path, workers: list[ProcessPoolExecutor], rounds: int) -> report.Row:
+    rates = [
+        [
+            worker.submit(_rate, folder, x).result()
+            for worker, x in zip(workers, MODELS, strict=True)
+        ]
+        for _ in range(rounds)
+    ]
     ours, large, theirs = np.median(rates, 0).tolist()
     return {
         "JPEG": name,
         "default": round(ours, 1),
         "dinov2 large": round(large, 1),
         "ecarrnet paper": round(theirs, 1),
-        "reading alone": round(_reading_rate(folder, models[0].recipe), 1),
+        "reading alone": round(_reading_rate(folder, MODELS[0]), 1),
         "ratio": round(ours / theirs, 1),
         "target": TARGET,
         "met": ours >= TARGET * theirs,
     }
 
 
+@cache
 def _model(recipe: Recipe) -> Model:
-    network = Network(recipe, pretrained=False)
+    network = Network(recipe, pretrained=True)
     if recipe.eight_bit:
         example = torch.zeros(*recipe.size[::-1], 3, dtype=torch.uint8)
         network.eight_bit = quantise(network.extractor, example)
@@ -72,7 +85,8 @@ def _photographs(folder: Path, size: tuple[int, int]) -> Path:
     return folder
 
 
-def _rate(folder: Path, model: Model) -> float:
+def _rate(folder: Path, recipe: Recipe) -> float:
+    model = _model(recipe)
     start = time.perf_counter()
     return len(inspect_folder(folder, model, Limits(0.1, 0.9))) / (time.perf_counter() - start)
 
