@@ -4,7 +4,6 @@ import copy
 import sys
 import time
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 import torch
@@ -47,7 +46,7 @@ def measure(quick: bool) -> report.Tables:
     data = load_dataset(DATA / "faults", RECIPES["dinov2"]["small"].read_side)
     folds = assign_folds(data, FOLDS, SEED)
     day_folds = np.where([DAY in name for name in data.names], folds, -1)
-    tokens = _class_tokens(Trainer(data, RECIPES["dinov2"]["small"], None, SEED))
+    tokens = _class_tokens(data)
     tables: report.Tables = {"Accuracy": [_linear_row(data, tokens, folds, day_folds)]}
     for preset in ("small",) if quick else ("small", "large"):
         name, trainer = f"dinov2 {preset}", Trainer(data, RECIPES["dinov2"][preset], None, SEED)
@@ -102,10 +101,11 @@ def _leaky_accuracy(trainer: Trainer) -> float:
     return float(np.mean(best))
 
 
-def _class_tokens(trainer: Trainer) -> Tokens:
-    """For the baseline, in full precision: of each picture, then of its augmented copies."""
-    extractor = Extractor(trainer.recipe, pretrained=True).eval()
-    copies = islice(trainer.copies(), LEAKY_COPIES * len(trainer.data.names))
+def _class_tokens(data: DataSet) -> Tokens:
+    """For the baseline, and not in 8 bits: of each picture, then of its augmented copies."""
+    recipe = replace(RECIPES["dinov2"]["small"], copies=LEAKY_COPIES, eight_bit=False)
+    extractor = Extractor(recipe, pretrained=True).eval()
+    copies = Trainer(data, recipe, None, SEED).copies()
     return np.array([each[0].float().numpy().copy() for each in in_batches(extractor, copies)])
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from controller.files import write_whole
 from monitor import Policy
 
 
@@ -22,7 +23,4 @@ def policy_text(policy: Policy, comment: str = "") -> str:
 
 
 def write_policy(path: Path, policy: Policy, comment: str = "") -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    draft.write_text(policy_text(policy, comment), encoding="utf-8")
-    draft.replace(path)
+    write_whole(path, policy_text(policy, comment).encode())

@@ -12,18 +12,19 @@ from controller.errors import InputError
 from controller.faults.findings import Caution, HeldOut, find_limits
 from controller.faults.recipes import PRESETS, RECIPES, Recipe, preset_recipe
 from controller.options import (
+    COUNT,
     EXISTING_FILE,
     EXISTING_FOLDER,
     EXISTING_PATH,
     OUTPUT_FILE,
     OUTPUT_FOLDER,
+    POSITIVE,
+    SEED,
     json_option,
 )
 
 if TYPE_CHECKING:
     from controller.faults.training import Trainer
-
-COUNT, POSITIVE = click.IntRange(0), click.IntRange(1)
 
 confidence_option = click.option(
     "--confidence",
@@ -69,7 +70,7 @@ def training_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--epochs", type=POSITIVE, help="Instead of the preset's."),
         click.option("--copies", type=POSITIVE, help="Of each picture, instead of the preset's."),
         click.option("--folds", type=click.IntRange(2), help="5, or fewer if groups are few."),
-        click.option("--seed", type=click.IntRange(0, 2**31), default=0),
+        click.option("--seed", type=SEED, default=0),
         click.option("--report", type=OUTPUT_FILE, help="An HTML page, with the curves."),
         confidence_option,
         missed_option,

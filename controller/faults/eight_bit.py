@@ -11,6 +11,7 @@ import onnxruntime
 import torch
 from torch import Tensor, nn
 
+from controller.onnx_export import to_onnx
 from controller.run.workers import map_in_order
 
 _ATTRIBUTE = onnx.AttributeProto
@@ -53,18 +54,11 @@ class EightBit:
 def quantise(extractor: nn.Module, example: Tensor) -> EightBit:
     from onnxruntime.quantization import quantize_dynamic  # slow to import, and only for training
 
-    logging.disable(logging.WARNING)  # both advise on things that this network does not have
+    exact = to_onnx(extractor, example[None], "picture", "features")
+    # The quantiser transposes weights, and would find these shapes wrong.
+    exact.graph.ClearField("value_info")
+    logging.disable(logging.WARNING)  # it advises a simplification that the export has made
     try:
-        program = torch.onnx.export(
-            extractor, (example[None],), input_names=["picture"], verbose=False
-        )
-        assert program is not None
-        exact = program.model_proto
-        del exact.graph.value_info[
-            :
-        ]  # the quantiser transposes weights, and would find these wrong
-        for node in exact.graph.node:
-            node.ClearField("metadata_props")  # stack traces, with the trainer's paths
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch, "backbone.onnx")
             # With 8-bit weights, sums overflow on CPUs that lack VNNI.

@@ -17,6 +17,7 @@ from controller.faults.eight_bit import EightBit
 from controller.faults.findings import HeldOut, Predictions
 from controller.faults.network import Network, in_batches, probability
 from controller.faults.recipes import Recipe
+from controller.files import write_whole
 
 KEY = "railcert-faults"
 
@@ -60,9 +61,7 @@ def save_model(model: Model, held_out: list[HeldOut], path: Path) -> None:
     if eight_bit := model.network.eight_bit:
         tensors["eight_bit"] = torch.frombuffer(bytearray(eight_bit.graph), dtype=torch.uint8)
     contiguous = {name: tensor.contiguous() for name, tensor in tensors.items()}
-    draft = path.with_name(f".{path.name}.part")  # a full disk must not cost the earlier model
-    draft.write_bytes(safetensors.torch.save(contiguous, {KEY: header.decode()}))
-    draft.replace(path)
+    write_whole(path, safetensors.torch.save(contiguous, {KEY: header.decode()}))
 
 
 def load_model(path: Path) -> tuple[Model, list[HeldOut]]:

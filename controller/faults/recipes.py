@@ -72,7 +72,6 @@ _ECARRNET = Recipe(
     lstm_units=2900,
 )
 
-PRESETS = ("small", "large", "paper")
 RECIPES = {
     "dinov2": {"small": _DINOV2, "large": replace(_DINOV2, size=(448, 336))},
     "ecarrnet": {
@@ -92,6 +91,7 @@ RECIPES = {
     "xception": _comparison("xception41.tf_in1k"),
     "inception-resnet-v2": _comparison("inception_resnet_v2.tf_in1k"),
 }
+PRESETS = list(dict.fromkeys(preset for presets in RECIPES.values() for preset in presets))
 
 
 def preset_recipe(model: str, preset: str) -> Recipe:

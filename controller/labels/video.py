@@ -7,6 +7,7 @@ import cv2
 from tqdm import tqdm
 
 from controller.errors import InputError
+from controller.files import write_whole
 from controller.run.video import VideoReader
 
 
@@ -38,9 +39,6 @@ def take_frames(
 
 def _write_once(path: Path, data: bytes) -> None:
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{path.name}")
-        partial.write_bytes(data)
-        partial.replace(path)
+        write_whole(path, data)
     elif path.read_bytes() != data:
         raise InputError(f"{path}: another picture has this name; rename the video")

@@ -7,19 +7,18 @@ import click
 import msgspec
 
 from controller.options import (
+    COUNT,
     EXISTING_FILE,
     EXISTING_FOLDER,
     EXISTING_PATH,
     OUTPUT_FILE,
     OUTPUT_FOLDER,
+    POSITIVE,
     json_option,
     policy_option,
 )
 from controller.signs.options import SIDE, detector_options
 from monitor import Policy
-
-COUNT = click.IntRange(0)
-POSITIVE = click.IntRange(1)
 
 seed_option = click.option("--seed", type=COUNT, default=0)
 input_size_option = click.option(

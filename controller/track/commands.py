@@ -6,13 +6,10 @@ import click
 import msgspec
 
 from controller.errors import InputError
-from controller.options import EXISTING_FOLDER, OUTPUT_FOLDER
+from controller.options import EXISTING_FOLDER, OUTPUT_FOLDER, POSITIVE, SEED
 from controller.track.analysis.commands import calibrate, evaluate
 from controller.track.fit_camera_command import fit_camera
 from controller.track.model_file import NETWORKS, WHOLE_FRAME, Window, check_window
-
-COUNT = click.IntRange(min=1)
-SEED = click.IntRange(0, 2**31)
 
 
 @click.group()
@@ -28,7 +25,7 @@ track.add_command(fit_camera)
 @track.command()
 @click.argument("labels", nargs=-1, required=True, type=EXISTING_FOLDER)
 @click.option("-o", "--output", required=True, type=OUTPUT_FOLDER)
-@click.option("--count", type=COUNT, default=5000, show_default=True)
+@click.option("--count", type=POSITIVE, default=5000, show_default=True)
 @click.option("--seed", type=SEED, default=0, show_default=True)
 def render(labels: tuple[Path, ...], output: Path, count: int, seed: int) -> None:
     """Render training scenes of all seasons from the track shapes in Labels4Rails LABELS."""
@@ -44,9 +41,9 @@ def render(labels: tuple[Path, ...], output: Path, count: int, seed: int) -> Non
 @click.argument("data", nargs=-1, required=True, type=EXISTING_FOLDER)
 @click.option("-o", "--output", required=True, type=OUTPUT_FOLDER)
 @click.option("--preset", type=click.Choice(["small", "paper"]), default="small", show_default=True)
-@click.option("--steps", type=COUNT, help="Instead of the preset's.")
-@click.option("--batch", type=COUNT, help="Instead of the preset's.")
-@click.option("--size", type=(COUNT, COUNT), metavar="W H", help="Instead of the preset's.")
+@click.option("--steps", type=POSITIVE, help="Instead of the preset's.")
+@click.option("--batch", type=POSITIVE, help="Instead of the preset's.")
+@click.option("--size", type=(POSITIVE, POSITIVE), metavar="W H", help="Instead of the preset's.")
 @click.option(
     "--window",
     type=click.FloatRange(0, 1),

@@ -1,8 +1,6 @@
 """A trained network as an ONNX model with its model file."""
 
 import copy
-import logging
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +9,7 @@ import torch
 from torch import nn
 
 from controller.errors import InputError
+from controller.onnx_export import to_onnx
 from controller.track.model_file import ModelFile, write_model_file
 from controller.track.training.recipe import Recipe
 
@@ -20,20 +19,7 @@ AGREEMENT = 1e-3  # in probability; a map's grey level is four times that
 def export(network: nn.Module, recipe: Recipe, path: Path) -> float:
     """Gives the largest difference between ONNX Runtime's and PyTorch's probabilities."""
     example = torch.rand(1, 3, recipe.size[1], recipe.size[0])
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        program = torch.onnx.export(
-            _without_transposed(network),
-            (example,),
-            input_names=["image"],
-            output_names=["logits"],
-            verbose=False,
-        )
-    assert program is not None
-    model = program.model_proto
-    for node in model.graph.node:
-        node.ClearField("metadata_props")  # stack traces, with the trainer's paths
-    data = model.SerializeToString()
+    data = to_onnx(_without_transposed(network), example, "image", "logits").SerializeToString()
 
     session = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"])
     exported = torch.from_numpy(session.run(None, {"image": example.numpy()})[0])
