@@ -13,9 +13,19 @@ from typing import Any
 import cv2
 import msgspec
 
-from evidence import boundary, inventory, mutants, rates, recordings, testing, timing, trace
+from evidence import (
+    boundary,
+    inventory,
+    mutants,
+    rates,
+    recordings,
+    testing,
+    theorems,
+    timing,
+    trace,
+)
 from evidence.page import write_report
-from evidence.section import ROOT, NotRunError, Section, python_json
+from evidence.section import ROOT, NotRunError, Section
 from monitor import Policy, PolicyError
 
 FORMAT = 1
@@ -31,25 +41,6 @@ TITLES = {
     "recordings": "Recorded certificates",
     "inventory": "Trusted base",
 }
-
-
-def proofs() -> Section:
-    found = python_json("-m", "proofs", "--json")
-    rows = [
-        {
-            "theorem": each["name"].replace("_", " "),
-            "claim": each["claim"],
-            "requirements": ", ".join(each["requirements"]),
-            "refuted by": "{}: `{}` as `{}`".format(*each["fault"]),
-            "met": each["passed"],
-        }
-        for each in found["theorems"]
-    ]
-    summary = (
-        f"{sum(row['met'] for row in rows)} of {len(rows)} theorems on the decide layer are "
-        "confirmed over all paths by CrossHair, have a witness, and are refuted by a planted fault."
-    )
-    return Section(summary, {"Theorems": rows}, found["problems"])
 
 
 def attempt(name: str, step: Callable[[], Section], skipped: bool) -> dict[str, Any]:
@@ -107,7 +98,7 @@ def main(argv: list[str] | None = None) -> int:
     steps: dict[str, Callable[[], Section]] = {
         "boundary": boundary.run,
         "trace": trace.run,
-        "proofs": proofs,
+        "proofs": theorems.run,
         "tests": testing.run_tests,
         "conditions": testing.run_conditions,
         "mutants": mutants.run,

@@ -1,4 +1,4 @@
-"""Proves each theorem, runs its witness, and refutes it with its planted fault."""
+"""Proves each theorem, runs its witness, and refutes it with each of its planted faults."""
 
 import argparse
 import ast
@@ -46,20 +46,27 @@ def main() -> int:
             problems += [] if entries else ["no such theorem"]
         start = pool.apply_async
         jobs = [
-            (start(solver.witness, [e]), start(solver.prove, [e]), start(solver.refute, [e]))
-            for e in entries
+            (
+                start(solver.witness, [entry]),
+                start(solver.prove, [entry]),
+                {name: start(solver.refute, [entry, each]) for name, each in entry.faults.items()},
+            )
+            for entry in entries
         ]
-        for entry, job in zip(entries, jobs, strict=True):
-            (witnessed, functions), proof, refutation = job[0].get(), job[1].get(), job[2].get()
+        for entry, (witnessing, proving, refuting) in zip(entries, jobs, strict=True):
+            (witnessed, functions), proof = witnessing.get(), proving.get()
+            refutations = {name: job.get() for name, job in refuting.items()}
             called |= functions
             failures = {
                 f"not proved: {proof.message}": proof.message != solver.CONFIRMED,
                 "its witness does not meet it": not witnessed,
-                f"its fault does not refute it: {refutation.message}": not refutation.refuted,
+            } | {
+                f"the fault '{name}' does not refute it: {outcome.message}": not outcome.refuted
+                for name, outcome in refutations.items()
             }
             failed = [f"{entry.module}.{entry.name}: {why}" for why, bad in failures.items() if bad]
             problems += failed
-            seconds = round(proof.seconds + refutation.seconds, 1)
+            seconds = round(sum(outcome.seconds for outcome in (proof, *refutations.values())), 1)
             results.append(entry._asdict() | {"passed": not failed, "seconds": seconds})
             print(f"{'FAILED' if failed else 'proved'} {entry.name} ({seconds} s)", file=sys.stderr)
 

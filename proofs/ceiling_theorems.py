@@ -1,14 +1,18 @@
 """The speed ceiling."""
 
 from monitor.decide.ceiling import ceiling_kmh, speed_mm_s, stopping_mm
-from proofs.theorem import Fault, assume, theorem
+from proofs.theorem import UNBOUNDED, Fault, Kind, assume, theorem
 
 MODULE = "monitor.decide.ceiling"
 MOST_STEPS = 80  # to 400 km/h
 
 
 @theorem(
-    "SUP-7", witness=(40,), fault=Fault(MODULE, "-(-speed_kmh * 2500 // 9)", "speed_kmh * 277")
+    "SUP-7",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
+    witness=(40,),
+    faults={"rounds down": Fault(MODULE, "-(-speed_kmh * 2500 // 9)", "speed_kmh * 277")},
 )
 def speed_is_rounded_up(kmh: int) -> bool:
     """A speed in mm/s is the least integer that is not below the true one."""
@@ -17,7 +21,11 @@ def speed_is_rounded_up(kmh: int) -> bool:
 
 
 @theorem(
-    "SUP-7", witness=(40, 800), fault=Fault(MODULE, "(2 * braking_mm_s2)", "(3 * braking_mm_s2)")
+    "SUP-7",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
+    witness=(40, 800),
+    faults={"too short a distance": Fault(MODULE, "(2 * braking_mm_s2)", "(3 * braking_mm_s2)")},
 )
 def braking_distance_is_rounded_up(kmh: int, braking: int) -> bool:
     """The braking distance is the least integer that is not below v² / 2a."""
@@ -28,7 +36,13 @@ def braking_distance_is_rounded_up(kmh: int, braking: int) -> bool:
     )
 
 
-@theorem("SUP-7", witness=(40, 800, 1000), fault=Fault(MODULE, "reacting + braking", "braking"))
+@theorem(
+    "SUP-7",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
+    witness=(40, 800, 1000),
+    faults={"no reaction time": Fault(MODULE, "reacting + braking", "braking")},
+)
 def reaction_distance_is_added(kmh: int, braking: int, reaction_ms: int) -> bool:
     """The reaction time adds the least integer that is not below v t."""
     assume(braking >= 1)
@@ -39,8 +53,12 @@ def reaction_distance_is_added(kmh: int, braking: int, reaction_ms: int) -> bool
 
 @theorem(
     "SUP-7",
+    kind=Kind.SAFETY,
+    bounds="Rising tables of up to 80 speeds.",
     witness=(3_500_000, [1, 2, 3, 4, 5]),
-    fault=Fault(MODULE, "NM_PER_MM <= room_nm", "NM_PER_MM < room_nm"),
+    faults={
+        "an exact fit is refused": Fault(MODULE, "NM_PER_MM <= room_nm", "NM_PER_MM < room_nm")
+    },
 )
 def ceiling_allows_a_speed_iff_it_stops_in_the_room(room_nm: int, needs: list[int]) -> bool:
     """A step of speed is within the ceiling if and only if the train stops from it in the room."""

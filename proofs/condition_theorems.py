@@ -2,7 +2,7 @@
 
 from monitor.decide.codes import Code
 from monitor.decide.conditions import all_hold
-from proofs.theorem import Fault, implies, theorem
+from proofs.theorem import Fault, Kind, implies, theorem
 
 MODULE = "monitor.decide.conditions"
 M = 10**6
@@ -20,8 +20,14 @@ def in_band(numerator: int, denominator: int, band: Pair) -> bool:
 
 @theorem(
     "CER-6",
+    kind=Kind.FORMULA,
+    bounds="Tables of three rows.",
     witness=((1, 2), (3, 4), (5, 6), (0, M), (0, M), (0, M)),
-    fault=Fault(MODULE, "(scaled <= most * denominator)", "(scaled < most * denominator)"),
+    faults={
+        "the upper limit is left out": Fault(
+            MODULE, "(scaled <= most * denominator)", "(scaled < most * denominator)"
+        )
+    },
 )
 def a_table_holds_iff_each_ratio_is_in_its_band(
     a: Pair, b: Pair, c: Pair, band_a: Pair, band_b: Pair, band_c: Pair
@@ -35,8 +41,14 @@ def a_table_holds_iff_each_ratio_is_in_its_band(
 @theorem(
     "CER-6",
     "SIG-9",
+    kind=Kind.SAFETY,
+    bounds="Tables of one row.",
     witness=((1, 2), (1, M - 1), (0, M)),
-    fault=Fault(MODULE, "(least * denominator <= scaled)", "(least * denominator >= scaled)"),
+    faults={
+        "the lower limit is reversed": Fault(
+            MODULE, "(least * denominator <= scaled)", "(least * denominator >= scaled)"
+        )
+    },
 )
 def a_stricter_policy_never_accepts_more(ratio: Pair, strict: Pair, lax: Pair) -> bool:
     """What passes a band passes every wider one: so too, wider `stop_signs` never hold less."""

@@ -11,7 +11,7 @@ from monitor.decide.codes import Code
 from monitor.decide.conditions import Condition
 from monitor.decide.corridor import Outline, Rails, Run, Stretch, View, Walk
 from proofs.condition_theorems import Pair, in_band
-from proofs.theorem import Fault, assume, implies, theorem
+from proofs.theorem import UNBOUNDED, Fault, Kind, assume, implies, theorem
 
 MODULE = "monitor.decide.corridor"
 VIEW = View(121_333, 6_400, 279_733, 1_536_000, 800_000, 1500, 512, 512)
@@ -34,8 +34,10 @@ def y(row: int, view: View) -> int:
 
 @theorem(
     "COR-2",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
     witness=(Outline(100, 5000, (9, 7, 5, 3)), 288, 5000),
-    fault=Fault(MODULE, "fourth, third),", "third, fourth),"),
+    faults={"two quarters are swapped": Fault(MODULE, "fourth, third),", "third, fourth),")},
 )
 def the_outline_has_the_required_ratios(outline: Outline, height: int, pixels: int) -> bool:
     """Length, share of the track pixels, and each quarter against the one below."""
@@ -45,7 +47,13 @@ def the_outline_has_the_required_ratios(outline: Outline, height: int, pixels: i
     return same(corridor.outline_conditions(outline, height, pixels), required)
 
 
-@theorem("COR-4", witness=(NEAR, VIEW), fault=Fault(MODULE, "offset = abs(", "offset = ("))
+@theorem(
+    "COR-4",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
+    witness=(NEAR, VIEW),
+    faults={"the offset keeps its sign": Fault(MODULE, "offset = abs(", "offset = (")},
+)
 def the_start_has_the_required_ratio(near: Run, view: View) -> bool:
     """The offset from the track's column, in widths, times the rail spacing in metres."""
     offset = abs(500 * (2 * near.left + near.width) - view.track_column)
@@ -55,8 +63,14 @@ def the_start_has_the_required_ratio(near: Run, view: View) -> bool:
 
 @theorem(
     *("COR-5", "COR-6", "COR-7", "COR-9"),
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
     witness=(STRETCH, VIEW, 10**6),
-    fault=Fault(MODULE, "(near + view.tolerance)", "(near + 2 * view.tolerance)"),
+    faults={
+        "the tolerance is doubled": Fault(
+            MODULE, "(near + view.tolerance)", "(near + 2 * view.tolerance)"
+        )
+    },
 )
 def a_stretch_has_the_required_ratios(stretch: Stretch, view: View, fork_mm: int) -> bool:
     """Resolution, distance to a fork, spacing, jump and agreement."""
@@ -77,8 +91,10 @@ def a_stretch_has_the_required_ratios(stretch: Stretch, view: View, fork_mm: int
 
 @theorem(
     "COR-6",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
     witness=(NEAR, MIDDLE, FAR, VIEW),
-    fault=Fault(MODULE, "middle_a * rows_bc", "middle_a * rows_ab"),
+    faults={"the wrong rows": Fault(MODULE, "middle_a * rows_bc", "middle_a * rows_ab")},
 )
 def a_bend_has_the_required_ratio(a: Run, b: Run, c: Run, view: View) -> bool:
     """The curvature in 1/km, with the distances written as C over the widths."""
@@ -94,7 +110,15 @@ def a_bend_has_the_required_ratio(a: Run, b: Run, c: Run, view: View) -> bool:
     )
 
 
-@theorem("COR-4", "COR-6", "COR-10", witness=(4,), fault=Fault(MODULE, "if i >= 2:", "if i > 2:"))
+@theorem(
+    "COR-4",
+    "COR-6",
+    "COR-10",
+    kind=Kind.CASES,
+    bounds="Each stretch of one fixed corridor of eight, with a fixed camera.",
+    witness=(4,),
+    faults={"the third stretch has no bends": Fault(MODULE, "if i >= 2:", "if i > 2:")},
+)
 def each_stretch_gets_its_conditions(i: int) -> bool:
     """The first adds the start, each later one its widening, and from the third on two bends."""
     assume((i >= 0) & (i < 8))
@@ -114,10 +138,16 @@ def each_stretch_gets_its_conditions(i: int) -> bool:
 
 @theorem(
     "COR-7",
+    kind=Kind.CASES,
+    bounds="Three fixed stretches and a fixed camera; any band and pixels beside.",
     witness=((0, 40, 50), (0, 250_000)),
-    fault=Fault(
-        MODULE, "(stretch.far.row, view)\n    return NO", "(stretch.near.row, view)\n    return NO"
-    ),
+    faults={
+        "the fork lies at the near end": Fault(
+            MODULE,
+            "(stretch.far.row, view)\n    return NO",
+            "(stretch.near.row, view)\n    return NO",
+        )
+    },
 )
 def the_fork_is_the_first_branch(beside: tuple[int, int, int], band: Pair) -> bool:
     """The fork lies at the far end of the first stretch with a branch, else out of all reach."""
@@ -135,8 +165,10 @@ def the_fork_is_the_first_branch(beside: tuple[int, int, int], band: Pair) -> bo
 
 @theorem(
     "COR-10",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
     witness=(FAR, VIEW, 30),
-    fault=Fault(MODULE, "return min(horizon", "return max(horizon"),
+    faults={"the farther distance": Fault(MODULE, "return min(horizon", "return max(horizon")},
 )
 def the_range_is_the_nearer_distance_rounded_down(far: Run, view: View, metres: int) -> bool:
     """The range is at least m if and only if both the horizon and the width put the row there."""
@@ -148,8 +180,10 @@ def the_range_is_the_nearer_distance_rounded_down(far: Run, view: View, metres: 
 
 @theorem(
     "COR-10",
+    kind=Kind.FORMULA,
+    bounds="One step, from any valid walk.",
     witness=(Walk(3, 3), True, True),
-    fault=Fault(MODULE, "if walk.ended or not sound", "if not sound"),
+    faults={"an ended walk goes on": Fault(MODULE, "if walk.ended or not sound", "if not sound")},
 )
 def a_step_certifies_iff_the_stretch_is_sound_and_shows_rails(
     walk: Walk, sound: bool, rails: bool
@@ -174,8 +208,10 @@ def a_step_certifies_iff_the_stretch_is_sound_and_shows_rails(
 
 @theorem(
     "COR-10",
+    kind=Kind.SAFETY,
+    bounds="Walks of four stretches.",
     witness=((True,) * 4, (True, False, True, True)),
-    fault=Fault(MODULE, "or not sound ", ""),
+    faults={"soundness is ignored": Fault(MODULE, "or not sound ", "")},
 )
 def the_range_never_passes_a_failed_stretch(sound: Flags, rails: Flags) -> bool:
     """Every certified stretch is sound, and the last one shows rails."""
@@ -190,8 +226,10 @@ def the_range_never_passes_a_failed_stretch(sound: Flags, rails: Flags) -> bool:
 
 @theorem(
     "COR-8",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
     witness=(Rails(400, 300, 200),),
-    fault=Fault(MODULE, "RAIL, min(left", "RAIL, max(left"),
+    faults={"the clearer rail counts twice": Fault(MODULE, "RAIL, min(left", "RAIL, max(left")},
 )
 def the_rails_have_the_required_ratios(rails: Rails) -> bool:
     """The fainter and the clearer edge's mean ridge, over the mean grain plus one grey level."""

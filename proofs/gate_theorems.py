@@ -6,7 +6,7 @@ from monitor.decide.conditions import all_hold
 from monitor.decide.gate import Split, Tallies
 from monitor.policy.perception import Gate
 from proofs.condition_theorems import M, Pair
-from proofs.theorem import Fault, assume, implies, theorem
+from proofs.theorem import UNBOUNDED, Fault, Kind, assume, implies, theorem
 
 MODULE = "monitor.decide.gate"
 SPLIT = Split(10, 15000, 90, 500)
@@ -30,7 +30,13 @@ def passes(fused: Split, confidence: Pair, identical_pairs: int, gamma: int) -> 
     return all_hold(gate.gate_conditions(fused, confidence, identical_pairs), bands)
 
 
-@theorem("GAT-1", witness=(118, THETA), fault=Fault(MODULE, "255 * theta //", "256 * theta //"))
+@theorem(
+    "GAT-1",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
+    witness=(118, THETA),
+    faults={"a scale of 256": Fault(MODULE, "255 * theta //", "256 * theta //")},
+)
 def a_map_votes_iff_its_probability_exceeds_theta(value: int, theta: int) -> bool:
     """Comparing a byte with `highest_background` is comparing value/255 with θ, exactly."""
     return (value > gate.highest_background(theta)) == (value * M > 255 * theta)
@@ -38,8 +44,10 @@ def a_map_votes_iff_its_probability_exceeds_theta(value: int, theta: int) -> boo
 
 @theorem(
     "GAT-1",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
     witness=(SPLIT, THETA),
-    fault=Fault(MODULE, "total, 2 * denominator", "total, denominator"),
+    faults={"the sum is not halved": Fault(MODULE, "total, 2 * denominator", "total, denominator")},
 )
 def a_score_is_the_mean_of_two_margins(split: Split, theta: int) -> bool:
     """Equations 1 to 3: half the sum of the track's and the background's mean margins."""
@@ -52,7 +60,13 @@ def a_score_is_the_mean_of_two_margins(split: Split, theta: int) -> bool:
     )
 
 
-@theorem("GAT-1", witness=(5, 1, 1), fault=Fault(MODULE, "max(pixels, 1) * span", "pixels * span"))
+@theorem(
+    "GAT-1",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
+    witness=(5, 1, 1),
+    faults={"an empty class divides by 0": Fault(MODULE, "max(pixels, 1) * span", "pixels * span")},
+)
 def a_mean_margin_lies_in_0_1(margin: int, pixels: int, span: int) -> bool:
     """If no pixel's margin exceeds the span, the mean is in [0, 1], and 0 for an empty class."""
     assume((pixels >= 0) & (span > 0) & (margin >= 0) & (margin <= pixels * span * 1530))
@@ -63,8 +77,10 @@ def a_mean_margin_lies_in_0_1(margin: int, pixels: int, span: int) -> bool:
 @theorem(
     "GAT-1",
     "GAT-3",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
     witness=((1, 2), (1, 3)),
-    fault=Fault(MODULE, "b[0] * a[1], a", "b[0] * b[1], a"),
+    faults={"the wrong denominator": Fault(MODULE, "b[0] * a[1], a", "b[0] * b[1], a")},
 )
 def sums_of_shares_are_bounded(a: Pair, b: Pair) -> bool:
     """Two ratios in [0, 1] add to at most 2, and a third makes at most 3."""
@@ -73,7 +89,13 @@ def sums_of_shares_are_bounded(a: Pair, b: Pair) -> bool:
     return implies(between(a, 1), between(total, 2)) & implies(between(a, 2), between(total, 3))
 
 
-@theorem("GAT-3", witness=(0, 0, 0), fault=Fault(MODULE, "- overlap, 1)", "- overlap, 0)"))
+@theorem(
+    "GAT-3",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
+    witness=(0, 0, 0),
+    faults={"an empty union divides by 0": Fault(MODULE, "- overlap, 1)", "- overlap, 0)")},
+)
 def an_iou_lies_in_0_1(overlap: int, a: int, b: int) -> bool:
     """Equation 4 gives a ratio in [0, 1], which is 0 for an empty union."""
     assume((overlap >= 0) & (overlap <= a) & (overlap <= b))
@@ -81,7 +103,13 @@ def an_iou_lies_in_0_1(overlap: int, a: int, b: int) -> bool:
     return between(iou, 1) & (iou[0] == overlap) & implies(a + b > 0, iou[1] == a + b - overlap)
 
 
-@theorem("GAT-3", witness=(TALLIES,), fault=Fault(MODULE, "iou(ac, a, c)", "iou(ac, a, b)"))
+@theorem(
+    "GAT-3",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
+    witness=(TALLIES,),
+    faults={"the wrong pair": Fault(MODULE, "iou(ac, a, c)", "iou(ac, a, b)")},
+)
 def agreement_is_the_mean_of_three_ious(tallies: Tallies) -> bool:
     """Equation 6: a third of the sum of the three pairs' IoU."""
     pixels = [version.track_pixels for version in tallies.versions]
@@ -94,8 +122,10 @@ def agreement_is_the_mean_of_three_ious(tallies: Tallies) -> bool:
 
 @theorem(
     "GAT-3",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
     witness=((1, 2), (2, 3)),
-    fault=Fault(MODULE, "fused_score[1] * agreed[1]", "agreed[1]"),
+    faults={"a denominator is dropped": Fault(MODULE, "fused_score[1] * agreed[1]", "agreed[1]")},
 )
 def confidence_lies_between_0_and_the_agreement(score: Pair, agreed: Pair) -> bool:
     """The product of a score and an agreement, both in [0, 1], is in [0, agreement]."""
@@ -106,7 +136,11 @@ def confidence_lies_between_0_and_the_agreement(score: Pair, agreed: Pair) -> bo
 
 
 @theorem(
-    "GAT-2", witness=((1, 2), (2, 3), (2, 3)), fault=Fault(MODULE, "[1] > scores", "[1] >= scores")
+    "GAT-2",
+    kind=Kind.FORMULA,
+    bounds="Three versions, as in every certificate.",
+    witness=((1, 2), (2, 3), (2, 3)),
+    faults={"the last of the best": Fault(MODULE, "[1] > scores", "[1] >= scores")},
 )
 def mcv_takes_the_first_of_the_best(a: Pair, b: Pair, c: Pair) -> bool:
     """No version scores above the chosen one, and every earlier one scores below it."""
@@ -120,8 +154,12 @@ def mcv_takes_the_first_of_the_best(a: Pair, b: Pair, c: Pair) -> bool:
 
 @theorem(
     *("GAT-4", "GAT-5", "GAT-6"),
+    kind=Kind.FORMULA,
+    bounds="Up to 8192² pixels in each class; the default bands, with any γ.",
     witness=(SPLIT, (9, 10), 0, 560_000),
-    fault=Fault(MODULE, "(Code.TRACK_IDENTICAL_MAPS, identical_pairs, 1),", ""),
+    faults={
+        "identical maps pass": Fault(MODULE, "(Code.TRACK_IDENTICAL_MAPS, identical_pairs, 1),", "")
+    },
 )
 def the_gate_passes_iff_required(
     fused: Split, confidence: Pair, identical_pairs: int, gamma: int
@@ -136,8 +174,12 @@ def the_gate_passes_iff_required(
 
 @theorem(
     "GAT-5",
+    kind=Kind.SAFETY,
+    bounds="The default bands, with any γ.",
     witness=(Split(0, 0, 100, 0), (1, 1), 0, 0),
-    fault=Fault(MODULE, "(Code.TRACK_EMPTY, fused.track_pixels, 1),", ""),
+    faults={
+        "emptiness is ignored": Fault(MODULE, "(Code.TRACK_EMPTY, fused.track_pixels, 1),", "")
+    },
 )
 def an_empty_map_never_passes(
     fused: Split, confidence: Pair, identical_pairs: int, gamma: int

@@ -17,7 +17,7 @@ from monitor.decide.holds import (
     release,
     same_place,
 )
-from proofs.theorem import Fault, assume, implies, theorem
+from proofs.theorem import UNBOUNDED, Fault, Kind, assume, implies, theorem
 
 MODULE = "monitor.decide.holds"
 HERE, THERE = Box(10, 10, 20, 20), Box(50, 10, 60, 20)
@@ -25,7 +25,13 @@ STOP, GO = Sighting(HERE, Aspect.STOP), Sighting(HERE, Aspect.PERMISSIVE)
 HOLD = Watch(HERE, held=True, was_stop=True)
 
 
-@theorem("SUP-8", witness=(HERE, HERE), fault=Fault(MODULE, "(shift <= b_length)", "True"))
+@theorem(
+    "SUP-8",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
+    witness=(HERE, HERE),
+    faults={"one shift is ignored": Fault(MODULE, "(shift <= b_length)", "True")},
+)
 def same_place_iff_specified(a: Box, b: Box) -> bool:
     """Two boxes are at one place if and only if their middles and sizes are as specified."""
     specified = True
@@ -37,7 +43,13 @@ def same_place_iff_specified(a: Box, b: Box) -> bool:
     return same_place(a, b) == specified
 
 
-@theorem("SUP-11", witness=(HERE, HERE, 15, 15), fault=Fault(MODULE, "a.top <= b.b", "a.top < b.b"))
+@theorem(
+    "SUP-11",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
+    witness=(HERE, HERE, 15, 15),
+    faults={"an edge does not count": Fault(MODULE, "a.top <= b.b", "a.top < b.b")},
+)
 def boxes_overlap_iff_they_share_a_point(a: Box, b: Box, x: int, y: int) -> bool:
     """A sign governs if and only if it shares a point with the region."""
 
@@ -52,8 +64,14 @@ def boxes_overlap_iff_they_share_a_point(a: Box, b: Box, x: int, y: int) -> bool
 
 @theorem(
     "SUP-8",
+    kind=Kind.FORMULA,
+    bounds="One watch and one sign.",
     witness=(HOLD, STOP, 3),
-    fault=Fault(MODULE, "watch.box if watch.was_stop else seen.box", "seen.box"),
+    faults={
+        "a rejected box moves a hold": Fault(
+            MODULE, "watch.box if watch.was_stop else seen.box", "seen.box"
+        )
+    },
 )
 def watch_follows_as_specified(watch: Watch, seen: Sighting, m: int) -> bool:
     """A watch counts, moves and becomes a hold exactly as specified."""
@@ -74,8 +92,14 @@ def watch_follows_as_specified(watch: Watch, seen: Sighting, m: int) -> bool:
     "SUP-8",
     "SUP-10",
     "SUP-11",
+    kind=Kind.FORMULA,
+    bounds="One sign, one excused place and no watch.",
     witness=(STOP, HERE, THERE, 3, 3),
-    fault=Fault(MODULE, "sighting.aspect != Aspect.PERMISSIVE", "sighting.aspect == Aspect.STOP"),
+    faults={
+        "a rejected sign does not object": Fault(
+            MODULE, "sighting.aspect != Aspect.PERMISSIVE", "sighting.aspect == Aspect.STOP"
+        )
+    },
 )
 def sign_objects_and_holds_iff_specified(
     sign: Sighting, region: Box, excused: Box, m: int, n: int
@@ -93,8 +117,10 @@ def sign_objects_and_holds_iff_specified(
 @theorem(
     "SUP-9",
     "SUP-11",
+    kind=Kind.SAFETY,
+    bounds="One frame; one hold, and two signs outside the region.",
     witness=(HERE, 2, GO, GO, THERE, 3),
-    fault=Fault(MODULE, "lost |= watch.held", "lost |= False"),
+    faults={"an unseen hold is forgotten": Fault(MODULE, "lost |= watch.held", "lost |= False")},
 )
 def hold_ends_iff_its_signal_clears(
     place: Box, cleared: int, first: Sighting, second: Sighting, region: Box, n: int
@@ -114,8 +140,12 @@ def hold_ends_iff_its_signal_clears(
 
 @theorem(
     "SUP-9",
+    kind=Kind.SAFETY,
+    bounds="One frame; one watch and one sign.",
     witness=(True, HOLD, GO, 3, 3),
-    fault=Fault(MODULE, "lost=is_held(holds), watches=()", "watches=()"),
+    faults={
+        "a gap forgets the holds": Fault(MODULE, "lost=is_held(holds), watches=()", "watches=()")
+    },
 )
 def no_sight_ends_a_hold_after_a_gap(
     lost: bool, watch: Watch, sign: Sighting, m: int, n: int
@@ -130,8 +160,14 @@ def no_sight_ends_a_hold_after_a_gap(
 
 @theorem(
     "SUP-10",
+    kind=Kind.FORMULA,
+    bounds="One watch, and no earlier excuse.",
     witness=(True, HOLD, HERE),
-    fault=Fault(MODULE, "places[-MAX_WATCHES:], region=holds.region", "places[-MAX_WATCHES:]"),
+    faults={
+        "the region is forgotten": Fault(
+            MODULE, "places[-MAX_WATCHES:], region=holds.region", "places[-MAX_WATCHES:]"
+        )
+    },
 )
 def release_excuses_the_watched_places_only(lost: bool, watch: Watch, region: Box) -> bool:
     """A release ends every hold, excuses the watched places alone, and keeps the region."""
@@ -143,8 +179,12 @@ def release_excuses_the_watched_places_only(lost: bool, watch: Watch, region: Bo
 @theorem(
     "SUP-8",
     "SUP-9",
+    kind=Kind.SAFETY,
+    bounds="One frame; one watch and one sign.",
     witness=(HOLD, True, STOP, 3, 3, 2, 4),
-    fault=Fault(MODULE, "rejected >= to_hold", "rejected == to_hold"),
+    faults={
+        "only the exact count holds": Fault(MODULE, "rejected >= to_hold", "rejected == to_hold")
+    },
 )
 def stricter_policy_never_holds_less(
     watch: Watch, held_too: bool, sign: Sighting, m: int, n: int, less_m: int, more_n: int

@@ -2,7 +2,7 @@
 
 from monitor.decide.causes import Cause
 from monitor.decide.link import ABSENT, Link, Shot, admit, admit_shot
-from proofs.theorem import Fault, assume, implies, theorem
+from proofs.theorem import Fault, Kind, assume, implies, theorem
 
 MODULE = "monitor.decide.link"
 
@@ -10,8 +10,12 @@ MODULE = "monitor.decide.link"
 @theorem(
     "PRO-3",
     "PRO-4",
+    kind=Kind.FORMULA,
+    bounds="One message, from any state.",
     witness=(Link(7), 1, 7, 9, 5),
-    fault=Fault(MODULE, "stamp_us > max_delay_us", "stamp_us >= max_delay_us"),
+    faults={
+        "late at the limit": Fault(MODULE, "stamp_us > max_delay_us", "stamp_us >= max_delay_us")
+    },
 )
 def message_has_each_cause_iff_specified(
     link: Link, sequence: int, stamp: int, now: int, limit: int
@@ -34,8 +38,12 @@ def message_has_each_cause_iff_specified(
 
 @theorem(
     "PRO-3",
+    kind=Kind.SAFETY,
+    bounds="One message, from any state.",
     witness=(Link(7), 1, 7, 9, 5, 0),
-    fault=Fault(MODULE, "expected=sequence + 1", "expected=sequence"),
+    faults={
+        "the number is not used up": Fault(MODULE, "expected=sequence + 1", "expected=sequence")
+    },
 )
 def no_message_is_accepted_twice(
     link: Link, sequence: int, stamp: int, now: int, limit: int, earlier: int
@@ -50,8 +58,14 @@ def no_message_is_accepted_twice(
 
 @theorem(
     "SEA-2",
+    kind=Kind.FORMULA,
+    bounds="One picture, from any state.",
     witness=(Shot(1, 10), Shot(2, 20), 25, 10, 2),
-    fault=Fault(MODULE, "shot.time_us <= last.time_us", "shot.time_us < last.time_us"),
+    faults={
+        "a time passes twice": Fault(
+            MODULE, "shot.time_us <= last.time_us", "shot.time_us < last.time_us"
+        )
+    },
 )
 def picture_passes_iff_fresh_and_new(
     last: Shot, shot: Shot, utc: int, max_age: int, tolerance: int

@@ -7,7 +7,7 @@ from monitor.decide.conditions import Bands, all_hold
 from monitor.decide.sign import Disc, Label, looks_like_stop, sign_conditions
 from monitor.policy.perception import Angle, Signs
 from proofs.condition_theorems import Pair, in_band
-from proofs.theorem import Fault, assume, implies, theorem
+from proofs.theorem import UNBOUNDED, Fault, Kind, assume, implies, theorem
 
 MODULE = "monitor.decide.sign"
 # Read from the policy's own validation, so that relaxing it breaks the theorems.
@@ -84,8 +84,10 @@ def required(label: Label, box: Pair, disc: Disc, limits: Limits) -> bool:
 
 @theorem(
     *("SIG-1", "SIG-3", "SIG-4", "SIG-5", "SIG-6", "SIG-7"),
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
     witness=(Label.SH0, (40, 40), SH0, DEFAULTS),
-    fault=Fault(MODULE, "(Code.SIGN_FILL, disc.fill, MILLI),", ""),
+    faults={"the fill is ignored": Fault(MODULE, "(Code.SIGN_FILL, disc.fill, MILLI),", "")},
 )
 def a_sign_passes_iff_it_meets_the_ontology(
     label: Label, box: Pair, disc: Disc, limits: Limits
@@ -96,8 +98,12 @@ def a_sign_passes_iff_it_meets_the_ontology(
 
 @theorem(
     "SIG-3",
+    kind=Kind.SAFETY,
+    bounds=UNBOUNDED,
     witness=(Label.SH0, (40, 40), DEFAULTS),
-    fault=Fault(MODULE, "(Code.SIGN_HALVES, 0, 1)", "(Code.SIGN_HALVES, 1, 1)"),
+    faults={
+        "missing halves pass": Fault(MODULE, "(Code.SIGN_HALVES, 0, 1)", "(Code.SIGN_HALVES, 1, 1)")
+    },
 )
 def no_sign_passes_without_two_halves(label: Label, box: Pair, limits: Limits) -> bool:
     """A crop in which no two halves were found is never accepted."""
@@ -107,8 +113,10 @@ def no_sign_passes_without_two_halves(label: Label, box: Pair, limits: Limits) -
 
 @theorem(
     "SIG-8",
+    kind=Kind.SAFETY,
+    bounds="The angle's row alone, for any bar and any tolerance that a policy allows.",
     witness=(Label.SH0, Label.SH1, 1000, 0, DEFAULTS.angle, DEFAULTS.angle),
-    fault=Fault("monitor.policy.perception", "le=22", "le=23"),
+    faults={"a policy may allow 23 degrees": Fault("monitor.policy.perception", "le=22", "le=23")},
 )
 def no_measurement_passes_as_two_signs(
     a: Label, b: Label, x: int, y: int, band_a: Pair, band_b: Pair
@@ -121,8 +129,14 @@ def no_measurement_passes_as_two_signs(
 
 @theorem(
     "SIG-8",
+    kind=Kind.SAFETY,
+    bounds="The angle's row alone, for any bar and any tolerance that a policy allows.",
     witness=(1000, -1000, DEFAULTS.angle),
-    fault=Fault(MODULE, "= AXES[label]", "= AXES[label]; disc = disc._replace(bar_y=-disc.bar_y)"),
+    faults={
+        "the bar is mirrored": Fault(
+            MODULE, "= AXES[label]", "= AXES[label]; disc = disc._replace(bar_y=-disc.bar_y)"
+        )
+    },
 )
 def a_mirrored_sh1_never_passes(x: int, y: int, band: Pair) -> bool:
     """A bar that falls to the right is never an Sh1."""
@@ -132,8 +146,14 @@ def a_mirrored_sh1_never_passes(x: int, y: int, band: Pair) -> bool:
 
 @theorem(
     "SIG-3",
+    kind=Kind.FORMULA,
+    bounds="A box of 40 by 40 pixels.",
     witness=(Label.SH0, SH0),
-    fault=Fault(MODULE, "min(disc.taper_a, disc.taper_b)", "disc.taper_a"),
+    faults={
+        "only the first half's taper counts": Fault(
+            MODULE, "min(disc.taper_a, disc.taper_b)", "disc.taper_a"
+        )
+    },
 )
 def the_order_of_contours_does_not_matter(label: Label, disc: Disc) -> bool:
     """Swapping the halves, which also reverses the bar, gives the same table of conditions."""
@@ -152,8 +172,12 @@ def the_order_of_contours_does_not_matter(label: Label, disc: Disc) -> bool:
 
 @theorem(
     "SIG-9",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
     witness=((40, 40), SH0, DEFAULTS),
-    fault=Fault(MODULE, "sign_conditions(Label.SH0,", "sign_conditions(Label.WN7,"),
+    faults={
+        "the wrong label": Fault(MODULE, "sign_conditions(Label.SH0,", "sign_conditions(Label.WN7,")
+    },
 )
 def a_crop_looks_like_stop_iff_it_is_an_sh0_by_the_stop_table(
     box: Pair, disc: Disc, limits: Limits

@@ -1,4 +1,4 @@
-"""Puts one theorem to CrossHair, on the shipped code or with its fault planted.
+"""Puts one theorem to CrossHair, on the shipped code or with one of its faults planted.
 
 Each function here runs in a process of its own, which has not yet imported `monitor`.
 """
@@ -19,7 +19,7 @@ from crosshair.core_and_libs import MessageType
 from crosshair.fnutil import FunctionInfo
 from crosshair.options import DEFAULT_OPTIONS, AnalysisOptionSet
 
-from proofs.theorem import THEOREMS, Fault, PremiseError, Theorem
+from proofs.theorem import THEOREMS, Fault, Kind, PremiseError, Theorem
 
 CPU_SECONDS = 60
 CONFIRMED = "Confirmed over all paths."
@@ -30,7 +30,9 @@ class Entry(NamedTuple):
     module: str
     claim: str
     requirements: tuple[str, ...]
-    fault: Fault
+    kind: Kind
+    bounds: str
+    faults: dict[str, Fault]
 
 
 class Outcome(NamedTuple):
@@ -44,9 +46,15 @@ def catalogue() -> list[Entry]:
         importlib.import_module(f"proofs.{path.stem}")
     return [
         Entry(
-            name, t.statement.__module__, inspect.getdoc(t.statement) or "", t.requirements, t.fault
+            name=name,
+            module=theorem.statement.__module__,
+            claim=inspect.getdoc(theorem.statement) or "",
+            requirements=theorem.requirements,
+            kind=theorem.kind,
+            bounds=theorem.bounds,
+            faults=dict(theorem.faults),
         )
-        for name, t in THEOREMS.items()
+        for name, theorem in THEOREMS.items()
     ]
 
 
@@ -72,8 +80,8 @@ def prove(entry: Entry) -> Outcome:
     return _solve(_load(entry))
 
 
-def refute(entry: Entry) -> Outcome:
-    module, old, new = entry.fault
+def refute(entry: Entry, fault: Fault) -> Outcome:
+    module, old, new = fault
     get_code = SourceFileLoader.get_code
 
     def faulty_code(loader: SourceFileLoader, name: str) -> CodeType | None:

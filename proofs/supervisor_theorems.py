@@ -10,10 +10,12 @@ from monitor.decide import supervisor
 from monitor.decide.causes import Cause
 from monitor.decide.holds import Aspect, Box, Holds, Sighting, is_held
 from monitor.decide.supervisor import Action, Frame, Rules, State, directive, initial, step
-from proofs.theorem import Fault, assume, implies, theorem
+from proofs.theorem import Fault, Kind, assume, implies, theorem
 
 MODULE = "monitor.decide.supervisor"
 PLACE = Box(10, 10, 20, 20)
+ONE_STEP = "One step, from a valid state that watches no sign; a table of two speeds."
+ONE_FRAME = f"{ONE_STEP} The frame has one fixed, rejected sign or none, and m is 2."
 
 
 class Figures(NamedTuple):
@@ -98,8 +100,12 @@ def level(action: Action) -> int:
 @theorem(
     "SUP-2",
     "SUP-9",
+    kind=Kind.SAFETY,
+    bounds="A table of two speeds.",
     witness=(True, 0, Figures()),
-    fault=Fault(MODULE, "State(Holds(lost=held))", "State(Holds())"),
+    faults={
+        "a stored hold is forgotten": Fault(MODULE, "State(Holds(lost=held))", "State(Holds())")
+    },
 )
 def start_is_stop_and_keeps_a_hold(held: bool, now: int, figures: Figures) -> bool:
     """The initial state gives stop, keeps a stored hold, and meets the invariant."""
@@ -112,8 +118,10 @@ def start_is_stop_and_keeps_a_hold(held: bool, now: int, figures: Figures) -> bo
     "SUP-1",
     "SUP-2",
     "SUP-7",
+    kind=Kind.FORMULA,
+    bounds="A table of two speeds; no sign is watched.",
     witness=(Before(), Figures()),
-    fault=Fault(MODULE, "min(ceiling, rules.slow_kmh)", "ceiling"),
+    faults={"slow has no limit": Fault(MODULE, "min(ceiling, rules.slow_kmh)", "ceiling")},
 )
 def directive_is_as_specified(before: Before, figures: Figures) -> bool:
     """Action, ceiling and expiry follow from the state as specified."""
@@ -134,8 +142,14 @@ def directive_is_as_specified(before: Before, figures: Figures) -> bool:
 
 @theorem(
     "SUP-3",
+    kind=Kind.SAFETY,
+    bounds=ONE_STEP,
     witness=(Before(), Figures()),
-    fault=Fault(MODULE, "state.deadline_us <= now_us", "state.deadline_us < now_us"),
+    faults={
+        "the deadline itself passes": Fault(
+            MODULE, "state.deadline_us <= now_us", "state.deadline_us < now_us"
+        )
+    },
 )
 def tick_stops_iff_silent(before: Before, figures: Figures) -> bool:
     """At the deadline, time alone gives stop. Before it, time changes nothing."""
@@ -149,8 +163,14 @@ def tick_stops_iff_silent(before: Before, figures: Figures) -> bool:
 
 @theorem(
     "SUP-4",
+    kind=Kind.SAFETY,
+    bounds=f"{ONE_FRAME} The fault is a delay.",
     witness=(Before(), Figures(), Seen(), True),
-    fault=Fault(MODULE, "state = _interrupt(state, event.cause)", "state = state"),
+    faults={
+        "a fault is ignored": Fault(
+            MODULE, "state = _interrupt(state, event.cause)", "state = state"
+        )
+    },
 )
 def fault_stops_and_keeps_a_hold(before: Before, figures: Figures, seen: Seen, bare: bool) -> bool:
     """A fault, alone or with a frame, gives stop under its own cause and ends no hold."""
@@ -163,8 +183,14 @@ def fault_stops_and_keeps_a_hold(before: Before, figures: Figures, seen: Seen, b
 
 @theorem(
     "SUP-10",
+    kind=Kind.SAFETY,
+    bounds=ONE_STEP,
     witness=(Before(held=True, moving=False), Figures(), 60),
-    fault=Fault(MODULE, "now_us + event.duration_us", "event.duration_us"),
+    faults={
+        "the limit does not start now": Fault(
+            MODULE, "now_us + event.duration_us", "event.duration_us"
+        )
+    },
 )
 def release_ends_a_hold_and_raises_nothing(before: Before, figures: Figures, span: int) -> bool:
     """A release ends a hold, limits the speed for its time, and does not itself leave stop."""
@@ -182,8 +208,14 @@ def release_ends_a_hold_and_raises_nothing(before: Before, figures: Figures, spa
 
 @theorem(
     "SUP-11",
+    kind=Kind.SAFETY,
+    bounds=ONE_STEP,
     witness=(Before(), Figures(), PLACE),
-    fault=Fault(MODULE, "state.holds._replace(region=event.box)", "Holds(region=event.box)"),
+    faults={
+        "a region ends the holds": Fault(
+            MODULE, "state.holds._replace(region=event.box)", "Holds(region=event.box)"
+        )
+    },
 )
 def region_ends_no_hold_and_raises_nothing(before: Before, figures: Figures, box: Box) -> bool:
     """Setting the region ends no hold and does not leave stop."""
@@ -200,8 +232,12 @@ def region_ends_no_hold_and_raises_nothing(before: Before, figures: Figures, box
     "SUP-5",
     "SUP-6",
     "SUP-10",
+    kind=Kind.FORMULA,
+    bounds=ONE_FRAME,
     witness=(Before(), Figures(), Seen()),
-    fault=Fault(MODULE, "state.streak + 1 >= rules", "state.streak + 2 >= rules"),
+    faults={
+        "one frame too few": Fault(MODULE, "state.streak + 1 >= rules", "state.streak + 2 >= rules")
+    },
 )
 def only_n_fresh_accepted_frames_leave_stop(before: Before, figures: Figures, seen: Seen) -> bool:
     """The streak counts fresh accepted frames, and stop is left if and only if it reaches n."""
@@ -233,8 +269,14 @@ def only_n_fresh_accepted_frames_leave_stop(before: Before, figures: Figures, se
     "SUP-4",
     "SUP-5",
     "SUP-6",
+    kind=Kind.SAFETY,
+    bounds=ONE_FRAME,
     witness=(Before(), Figures(), Seen(track_rejected=True)),
-    fault=Fault(MODULE, "not (lacking | frame.track_rejected)", "not frame.track_rejected"),
+    faults={
+        "a missing claim is accepted": Fault(
+            MODULE, "not (lacking | frame.track_rejected)", "not frame.track_rejected"
+        )
+    },
 )
 def no_rejection_or_missing_claim_raises(before: Before, figures: Figures, seen: Seen) -> bool:
     """A frame with a rejection or a missing kind of claim raises neither action nor ceiling."""
@@ -254,8 +296,10 @@ def no_rejection_or_missing_claim_raises(before: Before, figures: Figures, seen:
 @theorem(
     "SUP-6",
     "SUP-7",
+    kind=Kind.FORMULA,
+    bounds=ONE_STEP,
     witness=(Before(), Figures(), Seen(), False),
-    fault=Fault(MODULE, "frame.time_us + rules.lead_us", "frame.time_us"),
+    faults={"the lead is ignored": Fault(MODULE, "frame.time_us + rules.lead_us", "frame.time_us")},
 )
 def room_is_the_reach_less_the_run_at_top_speed(
     before: Before, figures: Figures, seen: Seen, renews: bool

@@ -4,11 +4,27 @@ A theorem is a function of typed, symbolic arguments that calls the shipped deci
 returns whether its claim holds. `assume` states its premises.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple, TypeVar
 
 Statement = TypeVar("Statement", bound=Callable[..., bool])
+
+# The bounds of a theorem that fixes no value and no length.
+UNBOUNDED = "Unbounded: all values that meet the premises."
+
+
+class Kind(StrEnum):
+    """How much a theorem says. In doubt, choose the weaker kind."""
+
+    # Something harmful never happens, said without repeating how the code prevents it.
+    SAFETY = "safety"
+    # The code equals a formula or table that is written a second time, or obeys an arithmetic
+    # lemma. A mistake that both copies share goes unseen.
+    FORMULA = "formula"
+    # Most inputs are fixed, so it says as much as a test.
+    CASES = "cases"
 
 
 class Fault(NamedTuple):
@@ -23,8 +39,10 @@ class Fault(NamedTuple):
 class Theorem:
     statement: Callable[..., bool]
     requirements: tuple[str, ...]
+    kind: Kind
+    bounds: str  # in words: the lengths of lists, the sizes of tables, and what is fixed
     witness: tuple[object, ...]  # arguments that meet the premises
-    fault: Fault  # refutes the theorem
+    faults: Mapping[str, Fault]  # by what goes wrong; each alone must refute the theorem
 
 
 class PremiseError(Exception):
@@ -45,10 +63,19 @@ def implies(premise: bool, conclusion: bool) -> bool:
 
 
 def theorem(
-    *requirements: str, witness: tuple[object, ...], fault: Fault
+    *requirements: str,
+    kind: Kind,
+    bounds: str,
+    witness: tuple[object, ...],
+    faults: Mapping[str, Fault],
 ) -> Callable[[Statement], Statement]:
     def register(statement: Statement) -> Statement:
-        THEOREMS[statement.__name__] = Theorem(statement, requirements, witness, fault)
+        name = statement.__name__
+        if not (bounds and faults):
+            raise ValueError(f"{name} needs its bounds and at least one planted fault")
+        if name in THEOREMS:
+            raise ValueError(f"two theorems are called {name}")
+        THEOREMS[name] = Theorem(statement, requirements, kind, bounds, witness, faults)
         return statement
 
     return register
