@@ -43,6 +43,9 @@ class SignVerdict(Struct, frozen=True):
     looks_like_stop: bool = False  # measures as Sh0 by the wider tolerances, whatever its label
     angle_deg: float | None = None  # of the bar, 0 to 180, rising to the right
     disc: Disc | None = None
+    governs: bool = True  # False only where it certainly stands outside the zone
+    distance_m: float | None = None  # as in FoundSign; None without a camera in the policy
+    offset_m: float | None = None
 
     @property
     def measurements(self) -> dict[str, float]:
@@ -50,6 +53,16 @@ class SignVerdict(Struct, frozen=True):
         left, top, right, bottom = self.box
         conditions = sign_conditions(self.label, right - left, bottom - top, self.disc)
         return {str(row[0]): value for row in conditions if (value := measured(*row)) is not None}
+
+
+class FoundSign(Struct, frozen=True):
+    """An Sh0 that the monitor found by itself."""
+
+    box: tuple[int, int, int, int]  # of the housing, as in SignVerdict
+    distance_m: float  # the least at which it can stand
+    offset_m: float  # the least from the track's centre; to the right is positive
+    governs: bool
+    covered: bool  # by a claim that restricts the train at this place
 
 
 class TrackVerdict(Struct, frozen=True):
@@ -68,3 +81,7 @@ class Verdict(Struct, frozen=True):
     signs: tuple[SignVerdict, ...] = ()
     track: TrackVerdict | None = None
     signs_searched: bool = False  # tells `signs: []` from no `signs`
+    found: tuple[FoundSign, ...] = ()
+    # Up to here, `found` lacks no governing Sh0. None without a camera in the policy or an image.
+    sight_m: float | None = None
+    sight_end: Reason | None = None  # why the sight is no longer
