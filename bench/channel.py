@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from bench.channel_cases import TRAIN_POLICY, Scene
 from bench.report import Row, Tables, main
-from controller.policy_file import write_policy
+from controller.common.policy_file import write_policy
 from monitor import Action, Client, Policy, monotonic_us, read_key
 from monitor.shell.keys import write_key
 

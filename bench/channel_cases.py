@@ -9,8 +9,8 @@ import numpy as np
 from bench.data import ROOT
 from bench.track_cases import maps_of, painted_rails, track_mask
 from controller import build_certificate
-from controller.images import Pixels
-from controller.signs.drawing import BAR_DEG, draw_face
+from controller.common.images import Pixels
+from controller.training.signs.render.drawing import BAR_DEG, draw_face
 from monitor import seal_picture
 from monitor.decide.sign import Label
 

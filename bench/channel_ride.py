@@ -16,11 +16,11 @@ from tqdm import tqdm
 from bench.channel_cases import TRAIN_POLICY
 from bench.data import DATA, nordland_index
 from bench.report import Row, Tables, main
-from controller.images import read_image
+from controller.common.images import read_image
 from controller.run.perception import Perception
 from controller.signs.detector import Detector
-from controller.signs.scene import compress, paste_face, sign_face
 from controller.track.ensemble import Ensemble
+from controller.training.signs.render.scene import compress, paste_face, sign_face
 from monitor import Action, Cause, Policy, check
 from monitor.decide.holds import Aspect, Box, Sighting, is_held
 from monitor.decide.sign import Label

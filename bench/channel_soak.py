@@ -11,7 +11,7 @@ from bench.channel import served
 from bench.channel_cases import TRAIN_POLICY
 from bench.report import Tables, main
 from controller import build_certificate
-from controller.signs.drawing import BAR_DEG, draw_face
+from controller.training.signs.render.drawing import BAR_DEG, draw_face
 from monitor import Client, Policy, check
 
 HOUR_MS = 3_600_000

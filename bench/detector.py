@@ -10,17 +10,17 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from controller.signs.offline import load_weights
+from controller.training.signs.offline import load_weights
 
 # isort: split
 import numpy as np
 import torch
 
 from bench.data import DATA, nordland_index
-from controller.images import Pixels, read_image
-from controller.run.workers import usable_cores
+from controller.common.images import Pixels, read_image
+from controller.common.workers import usable_cores
 from controller.signs.detector import SHIPPED_MODEL, Detector
-from controller.signs.pictures import Faces, make_frame
+from controller.training.signs.render.pictures import Faces, make_frame
 
 SIZES = ((1920, 1080), (512, 288), (1080, 1920), (3840, 2160))
 INPUT_SIZE = 1280

@@ -11,16 +11,16 @@ from pathlib import Path
 import msgspec
 
 from bench.data import DATA
+from controller.common.workers import map_in_order
+from controller.datasets.yolo.dataset import DataSet
 from controller.run.frames import Frame, open_source
-from controller.run.workers import map_in_order
-from controller.signs import evaluation_report
-from controller.signs.checks import OURS, sign_checks
-from controller.signs.dataset import DataSet
 from controller.signs.detector import Detector
-from controller.signs.evaluate import Evaluation, evaluate
-from controller.signs.generate import Recipe, generate, load_faces
-from controller.signs.options import SHIPPED_THRESHOLD
-from controller.signs.pictures import Faces
+from controller.signs.thresholds import SHIPPED_THRESHOLD
+from controller.training.signs.analysis import report as evaluation_report
+from controller.training.signs.analysis.checks import OURS, sign_checks
+from controller.training.signs.analysis.evaluate import Evaluation, evaluate
+from controller.training.signs.generate import Recipe, generate, load_faces
+from controller.training.signs.render.pictures import Faces
 from monitor import Policy
 
 SEED = 2023  # for reporting only

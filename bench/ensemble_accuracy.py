@@ -7,12 +7,12 @@ from tqdm import tqdm
 from bench.data import DATA, nordland_index
 from bench.report import Row, Tables, main
 from bench.track_cases import CONDITIONS, NORDLAND, judge
-from controller.images import list_images, read_image
-from controller.track.analysis.outcome import Outcome, assess, assess_frames
-from controller.track.analysis.summary import Summary, summarise
+from controller.common.images import list_images, read_image
+from controller.datasets.track_frames import find_frames
 from controller.track.ensemble import Ensemble
-from controller.track.frames import find_frames
 from controller.track.model_file import NETWORKS
+from controller.training.track.analysis.outcome import Outcome, assess, assess_frames
+from controller.training.track.analysis.summary import Summary, summarise
 from monitor import Policy
 
 MIN_IOU = 0.8

@@ -12,9 +12,9 @@ import torch
 
 from bench.data import DATA
 from bench.report import Row, Tables, main
-from controller.images import Pixels, read_image
+from controller.common.images import Pixels, read_image
 from controller.track.ensemble import Ensemble, view
-from controller.track.training.networks import build_network
+from controller.training.track.networks import build_network
 
 Contender = Callable[[Pixels], list[Pixels]]
 FRAMES = {"512x288": "winter_04000.jpg", "1920x1080": "fullhd_01.jpg"}

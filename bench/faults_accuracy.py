@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 
 from bench import report
 from bench.data import DATA
-from controller.errors import InputError
+from controller.common.errors import InputError
 from controller.faults.dataset import DataSet, Flags, Indices, assign_folds, load_dataset
 from controller.faults.findings import Caution, held_out_findings
 from controller.faults.fitting import accuracy_and_loss, fit, oversample

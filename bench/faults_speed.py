@@ -18,6 +18,8 @@ import torch
 
 from bench import report
 from bench.data import DATA
+from controller.common.images import write_image
+from controller.common.workers import map_in_order, usable_cores
 from controller.faults.eight_bit import quantise
 from controller.faults.findings import Limits
 from controller.faults.inspection import inspect_folder
@@ -25,8 +27,6 @@ from controller.faults.model import Model
 from controller.faults.network import Network
 from controller.faults.photographs import find_files, try_photograph
 from controller.faults.recipes import RECIPES, Recipe
-from controller.images import write_image
-from controller.run.workers import map_in_order, usable_cores
 
 TARGET = 10
 PICTURES = 64

@@ -12,14 +12,14 @@ from scipy.optimize import linear_sum_assignment
 from bench.data import DATA, nordland_index
 from bench.labels_data import l4r_nlb
 from bench.report import Row, Tables, main
-from controller.images import read_image
-from controller.labels.annotation import Annotation, box_iou, view
-from controller.labels.assist.assistant import Assistant
-from controller.labels.assist.rules import brightness_tags, layout_tags
-from controller.labels.assist.switches import derive_switches
-from controller.labels.dataset import Frame, find_datasets
-from controller.labels.documents import empty_document
-from controller.labels.raster import ego_mask
+from controller.common.images import read_image
+from controller.datasets.labels4rails.annotation import Annotation, box_iou, view
+from controller.datasets.labels4rails.dataset import Frame, find_datasets
+from controller.datasets.labels4rails.documents import empty_document
+from controller.datasets.labels4rails.raster import ego_mask
+from controller.labelling.assist.assistant import Assistant
+from controller.labelling.assist.rules import brightness_tags, layout_tags
+from controller.labelling.assist.switches import derive_switches
 from monitor import Policy
 
 SIZE = (1920, 1080)

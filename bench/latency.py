@@ -17,7 +17,7 @@ from bench.data import ROOT
 from bench.latency_cases import Case, typical, worst
 from bench.report import Row, Tables, main
 from bench.track_cases import NORDLAND
-from controller.policy_file import write_policy
+from controller.common.policy_file import write_policy
 from monitor import Policy
 
 Times = dict[tuple[str, str], list[float]]

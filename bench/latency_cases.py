@@ -9,8 +9,8 @@ import numpy as np
 from bench.data import DATA
 from bench.track_cases import maps_of, network_frames, painted_rails, track_mask
 from controller import build_certificate
-from controller.images import Pixels
-from controller.signs.scene import paste_face, sign_face
+from controller.common.images import Pixels
+from controller.training.signs.render.scene import paste_face, sign_face
 from monitor.decide.sign import Label
 
 PAPER_MAPS, FULL_HD, UHD, SMALL = (1920, 1056), (1920, 1080), (3840, 2160), (512, 288)

@@ -16,9 +16,9 @@ import cv2
 import numpy as np
 
 from bench.data import DATA, ROOT
-from controller.images import read_image
-from controller.signs.pictures import CLASSES
-from controller.signs.scene import paste_face, sign_face
+from controller.common.images import read_image
+from controller.training.signs.render.pictures import CLASSES
+from controller.training.signs.render.scene import paste_face, sign_face
 
 FPS = 25
 RAILCERT = [sys.executable, "-c", "from controller.entry import main; main()"]

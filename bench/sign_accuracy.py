@@ -8,11 +8,11 @@ import numpy as np
 from tqdm import tqdm
 
 from bench import sign_cases as cases
-from bench.baselines import Deltas, paper_sign
 from bench.report import Row, Tables, main, rate
 from bench.sign_cases import LABELS, WHOLE_IMAGE, Case
 from controller import build_certificate
-from controller.signs.perturbations import PERTURBATIONS
+from controller.training.signs.analysis.paper import Deltas, paper_sign
+from controller.training.signs.render.perturbations import PERTURBATIONS
 from monitor import Policy, check
 from monitor.decide.sign import Label
 

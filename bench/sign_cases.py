@@ -8,9 +8,15 @@ import cv2
 import numpy as np
 
 from bench.data import DATA, nordland_index
-from controller.images import Pixels, list_images, read_image
-from controller.signs.drawing import BAR_DEG, draw_face
-from controller.signs.scene import Box, compress, detector_box, paste_face, sign_face
+from controller.common.images import Pixels, list_images, read_image
+from controller.training.signs.render.drawing import BAR_DEG, draw_face
+from controller.training.signs.render.scene import (
+    Box,
+    compress,
+    detector_box,
+    paste_face,
+    sign_face,
+)
 from monitor.decide.sign import Label
 
 LABELS = list(Label)

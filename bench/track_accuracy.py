@@ -22,11 +22,11 @@ from bench.track_cases import (
     painted_rails,
 )
 from bench.track_faults import blind_pictures, mask_faults
-from controller.images import Pixels
-from controller.labels.dataset import find_datasets
-from controller.labels.rails import columns_at, rail_lines
-from controller.labels.raster import ego_mask
-from controller.track.centre_line import centre_line_error, centre_line_offsets
+from controller.common.images import Pixels
+from controller.datasets.labels4rails.dataset import find_datasets
+from controller.datasets.labels4rails.rails import columns_at, rail_lines
+from controller.datasets.labels4rails.raster import ego_mask
+from controller.training.track.centre_line import centre_line_error, centre_line_offsets
 from monitor import Policy
 from monitor.judge.gate import score_maps
 

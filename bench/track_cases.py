@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bench.data import DATA, ROOT, nordland_index
 from controller import build_certificate
-from controller.images import Pixels, read_image
+from controller.common.images import Pixels, read_image
 from monitor import Policy, TrackVerdict, check
 
 NORDLAND = Policy.load(ROOT / "examples" / "nordland.toml")

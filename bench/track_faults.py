@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench.track_cases import row_metres
-from controller.images import Pixels
+from controller.common.images import Pixels
 
 SPACING_M = 1.5
 

@@ -1,5 +1,5 @@
 """All that is untrusted: networks, data tools and the `railcert` command."""
 
-from controller.certify.builder import Sign, build_certificate
+from controller.certificate import Sign, build_certificate
 
 __all__ = ["Sign", "build_certificate"]

@@ -11,15 +11,14 @@ import click
 import cv2
 import numpy as np
 
+from controller.common.images import Pixels, write_image
+from controller.common.video import VideoWriter
 from controller.demo.ride import FRAME_S, ride
 from controller.demo.stills import show_stills
 from controller.demo.world import POLICY, POLICY_FILE
-from controller.images import Pixels, write_image
-from controller.options import OUTPUT_FOLDER
 from controller.run.link import start_monitor
 from controller.run.perception import Perception
 from controller.run.report import describe_directive
-from controller.run.video import VideoWriter
 from controller.signs.detector import Detector
 from controller.track.ensemble import Ensemble
 from monitor import Action
@@ -29,7 +28,7 @@ PLAYBACK_SPEED = 2
 
 
 @click.command()
-@click.argument("folder", type=OUTPUT_FOLDER)
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 def main(folder: Path) -> None:
     """Run the four networks and the monitor on a rendered ride, and write the results to FOLDER."""
     folder.mkdir(parents=True, exist_ok=True)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from controller.common.images import Pixels
 from controller.demo import lies
 from controller.demo.world import POLICY, World
-from controller.images import Pixels
 from controller.run.link import Link
 from controller.run.overlay import annotate
 from controller.run.perception import Claims, Perception

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from controller.demo import lies
 from controller.demo.world import POLICY, POLICY_FILE, SIGNAL_AT_M, World
-from controller.explain.figure import draw_evidence
+from controller.report.evidence import draw_evidence
 from controller.run.link import start_monitor
 from controller.run.perception import Perception
 from controller.run.report import describe_verdict

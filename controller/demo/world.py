@@ -6,12 +6,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from controller.images import Pixels
-from controller.signs.scene import paste_face, sign_face
-from controller.track.render.look import Look
-from controller.track.render.paint import noise_patch, polygon
-from controller.track.render.scene import render_scene
-from controller.track.render.shape import Shape
+from controller.common.images import Pixels
+from controller.training.signs.render.scene import paste_face, sign_face
+from controller.training.track.render.look import Look
+from controller.training.track.render.paint import noise_patch, polygon
+from controller.training.track.render.scene import render_scene
+from controller.training.track.render.shape import Shape
 from monitor import Action, Directive, Policy
 from monitor.decide.sign import Label
 

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 from tqdm import tqdm
 
-from controller.errors import InputError
+from controller.common.errors import InputError
+from controller.common.images import Pixels
+from controller.common.workers import map_in_order
 from controller.faults.groups import find_groups
 from controller.faults.labels import find_labels
 from controller.faults.photographs import Photograph, shown_name, try_photograph
-from controller.images import Pixels
-from controller.run.workers import map_in_order
 
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]

@@ -11,8 +11,8 @@ import onnxruntime
 import torch
 from torch import Tensor, nn
 
-from controller.onnx_export import to_onnx
-from controller.run.workers import map_in_order
+from controller.common.onnx_export import to_onnx
+from controller.common.workers import map_in_order
 
 _ATTRIBUTE = onnx.AttributeProto
 PLAIN_ATTRIBUTES = frozenset(

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import ConfusionMatrixDisplay, roc_curve
 
+from controller.common.pages import figure_url, render
 from controller.faults.dataset import DataSet
 from controller.faults.findings import Caution, Predictions, held_out_findings
 from controller.faults.recipes import Recipe
@@ -20,7 +21,6 @@ from controller.faults.scores import (
     unsure_sentence,
 )
 from controller.faults.training import Validation
-from controller.pages import figure_url, render
 
 VERSION = 1
 ENOUGH = 10  # pictures of each class, for a part to get a report of its own

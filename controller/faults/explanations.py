@@ -8,8 +8,8 @@ from captum.attr import LayerGradCam, Lime
 from numpy.typing import NDArray
 from torch import Tensor
 
+from controller.common.images import Pixels
 from controller.faults.network import BATCH, Network, in_batches
-from controller.images import Pixels
 
 Heat = NDArray[np.float32]
 LIME_ROWS, LIME_COLUMNS = 6, 8

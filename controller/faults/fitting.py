@@ -9,10 +9,10 @@ from imblearn.over_sampling import SMOTE
 from torch import Tensor, nn
 from torch.nn import functional
 
+from controller.common.images import Pixels
 from controller.faults.network import as_planes, fast_arithmetic
 from controller.faults.patch_head import PatchHead
 from controller.faults.recipes import Recipe
-from controller.images import Pixels
 
 SMOTE_NEIGHBOURS = 5
 CROP_PX, CROPS = 64, 8

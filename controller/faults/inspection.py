@@ -8,12 +8,12 @@ from typing import NamedTuple
 from torch import Tensor
 from tqdm import tqdm
 
-from controller.errors import InputError
+from controller.common.errors import InputError
+from controller.common.workers import map_in_order
 from controller.faults.findings import Limits
 from controller.faults.model import Model
 from controller.faults.network import as_input
 from controller.faults.photographs import find_files, shown_name, try_photograph
-from controller.run.workers import map_in_order
 
 # Whatever needs a person comes before what does not.
 FINDINGS = ("defective", "unsure", "unreadable", "sound")

@@ -9,6 +9,7 @@ from urllib.parse import quote
 import numpy as np
 from tqdm import tqdm
 
+from controller.common.pages import jpeg_url, render
 from controller.faults import explanations
 from controller.faults.findings import Caution, HeldOut, find_limits, held_out_findings
 from controller.faults.inspection import FINDINGS, Result
@@ -16,7 +17,6 @@ from controller.faults.model import Model
 from controller.faults.network import as_input
 from controller.faults.photographs import try_photograph
 from controller.faults.scores import Scores, unsure_report, unsure_sentence
-from controller.pages import jpeg_url, render
 
 VERSION = 1
 COLUMNS = ("file", "finding", "probability", "note")

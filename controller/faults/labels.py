@@ -5,9 +5,9 @@ import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
-from controller.errors import InputError
+from controller.common.errors import InputError
+from controller.datasets.index_file import INDEX, read_index
 from controller.faults.photographs import find_files, shown_name
-from controller.index_file import INDEX, read_index
 
 DEFECTIVE = re.compile("defective|defects?|faulty|faults?|damaged|broken|cracked|cracks?|bad")
 SOUND = re.compile(f"sound|good|ok|okay|normal|intact|healthy|(no|non|not|un)({DEFECTIVE.pattern})")

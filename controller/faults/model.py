@@ -12,12 +12,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from controller.errors import InputError
+from controller.common.errors import InputError
+from controller.common.files import write_whole
 from controller.faults.eight_bit import EightBit
 from controller.faults.findings import HeldOut, Predictions
 from controller.faults.network import Network, in_batches, probability
 from controller.faults.recipes import Recipe
-from controller.files import write_whole
 
 KEY = "railcert-faults"
 

@@ -12,12 +12,12 @@ from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
 from torch.nn import functional
 
-from controller.errors import InputError
+from controller.common.errors import InputError
+from controller.common.images import Pixels
 from controller.faults.ecarrnet import TIME_STEPS, Autoencoder, RecurrentHead
 from controller.faults.eight_bit import EightBit
 from controller.faults.patch_head import PatchHead, linear_head
 from controller.faults.recipes import Recipe
-from controller.images import Pixels
 
 BATCH = 8
 WEIGHTS_FILE = "model.safetensors"

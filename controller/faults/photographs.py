@@ -1,6 +1,6 @@
 """Photographs as phones and cameras leave them.
 
-Pillow reads them, and not controller.images: only it has HEIC and the time of the shot.
+Pillow reads them, and not OpenCV: only it has HEIC and the time of the shot.
 """
 
 import os
@@ -15,7 +15,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from controller.images import Pixels
+from controller.common.images import Pixels
 
 FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP", "PPM")
 # Any other file is tried, so that a picture of an unknown type is listed and not passed over.

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from controller.errors import InputError
+from controller.common.errors import InputError
 
 # A model file brings its recipe, so every size has a limit and the backbone is a bare name.
 Side = Annotated[int, Meta(ge=32, le=1024)]

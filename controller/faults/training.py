@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from controller.errors import InputError
+from controller.common.errors import InputError
 from controller.faults.dataset import DataSet, Flags, Indices
 from controller.faults.eight_bit import quantise
 from controller.faults.findings import HeldOut, Predictions

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from controller.errors import InputError
-from controller.images import IMAGE_SUFFIXES, Pixels, list_images, read_image
-from controller.run.video import VideoReader
+from controller.common.errors import InputError
+from controller.common.images import IMAGE_SUFFIXES, Pixels, list_images, read_image
+from controller.common.video import VideoReader
 
 PICTURES_PER_SECOND = 5
 

@@ -11,7 +11,7 @@ from typing import IO
 
 import msgspec
 
-from controller.errors import InputError
+from controller.common.errors import InputError
 from monitor import Client, Directive, Verdict
 
 

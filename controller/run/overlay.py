@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from controller.images import Pixels
+from controller.common.images import Pixels
 from controller.run.perception import Claims
 from controller.run.report import describe_directive, describe_verdict
 from monitor import Action, Directive, Policy, TrackVerdict, Verdict

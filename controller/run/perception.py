@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from controller.certify.builder import build_certificate
-from controller.images import Pixels
+from controller.certificate import build_certificate
+from controller.common.images import Pixels
 from controller.signs.detector import Detection, Detector
 from monitor import Policy, check
 from monitor.decide.sign import Label

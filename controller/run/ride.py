@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from controller.common.workers import map_in_order
 from controller.run.frames import Frame
 from controller.run.link import Link
 from controller.run.perception import Claims, Perception
 from controller.run.report import Report
-from controller.run.workers import map_in_order
 
 
 def ride(

@@ -1,0 +1,1 @@
+"""The sign detector, for inference only."""

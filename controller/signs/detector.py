@@ -9,11 +9,11 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from controller.certify.builder import LABELS
-from controller.errors import InputError
-from controller.images import Pixels
+from controller.certificate import match_labels
+from controller.common.errors import InputError
+from controller.common.images import Pixels
 from controller.signs.letterbox import Letterbox, Values
-from controller.signs.options import SHIPPED_THRESHOLD, THRESHOLD
+from controller.signs.thresholds import SHIPPED_THRESHOLD, THRESHOLD
 from monitor.decide.sign import Label
 
 SHIPPED_MODEL = Path(__file__).parent / "model" / "yolov8n-int8.onnx"
@@ -114,17 +114,6 @@ def _open(model: Path, threads: int) -> onnxruntime.InferenceSession:
         return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no other base
         raise InputError(f"{model}: not an ONNX model that can be run: {error}") from None
-
-
-def match_labels(source: Path, names: list[str]) -> list[Label | None]:
-    """The sign that each class is. Further classes are None: the monitor cannot check them."""
-    labels = [LABELS.get(name.strip().casefold()) for name in names]
-    if missing := [label for label in Label if label not in labels]:
-        raise InputError(
-            f"{source}: no class is named {' or '.join(missing)}; "
-            f"its classes are {', '.join(names[:10])}{', ...' * (len(names) > 10)}"
-        )
-    return labels
 
 
 def _match_classes(model: Path, names: str | None) -> list[Label | None]:

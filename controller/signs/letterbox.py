@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from controller.images import Pixels
+from controller.common.images import Pixels
 
 Values = NDArray[np.floating]
 PADDING_GREY = 114

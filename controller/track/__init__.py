@@ -1,0 +1,1 @@
+"""The three track networks, for inference only."""

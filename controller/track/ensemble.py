@@ -8,8 +8,8 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from controller.errors import InputError
-from controller.images import Pixels
+from controller.common.errors import InputError
+from controller.common.images import Pixels
 from controller.track.model_file import NETWORKS, SHIPPED, Window, read_model_file
 
 MAP_SIZE = (512, 288)  # at least; models that see more get larger maps

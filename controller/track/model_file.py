@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from controller.errors import InputError
+from controller.common.errors import InputError
 
 SHIPPED = Path(__file__).with_name("models")
 NETWORKS = ("wcid", "unet", "segnet")

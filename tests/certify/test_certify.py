@@ -9,11 +9,11 @@ from click.testing import CliRunner
 from bench.data import ROOT
 from bench.track_cases import maps_of, painted_rails, track_mask
 from controller import build_certificate
-from controller.certify.yolo_labels import read_class_names, read_signs
 from controller.cli import railcert
-from controller.errors import InputError
-from controller.images import read_image
-from controller.signs.scene import paste_face
+from controller.common.errors import InputError
+from controller.common.images import read_image
+from controller.datasets.yolo.boxes import read_class_names, read_signs
+from controller.training.signs.render.scene import paste_face
 from monitor import Policy, check
 from tests.check.valid import face
 

@@ -6,11 +6,11 @@ from msgspec import to_builtins
 
 from bench.labels_data import l4r_nlb
 from bench.track_cases import NORDLAND, row_metres, track_mask
-from controller.errors import InputError
-from controller.labels.camera import Camera as Lens
-from controller.track.centre_line import centre_line_error
-from controller.track.fit_camera import check_lens
-from controller.track.fit_camera_command import fit_camera
+from controller.cli.track.fit_camera import fit_camera
+from controller.common.errors import InputError
+from controller.datasets.labels4rails.camera import Camera as Lens
+from controller.training.track.centre_line import centre_line_error
+from controller.training.track.fit_camera import check_lens
 from monitor import Policy
 
 

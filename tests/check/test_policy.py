@@ -3,7 +3,7 @@ import math
 import pytest
 
 from bench.track_cases import NORDLAND
-from controller.policy_file import write_policy
+from controller.common.policy_file import write_policy
 from monitor import Policy, PolicyError
 from monitor.policy.perception import Gate, Signs, StopSigns, Track
 from monitor.policy.section import millionths

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from bench.track_cases import maps_of, painted_rails, track_mask
 from controller import build_certificate
-from controller.signs.drawing import BAR_DEG, draw_face
-from controller.signs.scene import detector_box, paste_face
+from controller.training.signs.render.drawing import BAR_DEG, draw_face
+from controller.training.signs.render.scene import detector_box, paste_face
 from monitor import Policy, check
 from monitor.decide.sign import Label
 

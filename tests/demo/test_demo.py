@@ -2,8 +2,8 @@ import re
 import subprocess
 import sys
 
+from controller.common.video import VideoReader
 from controller.demo.world import World
-from controller.run.video import VideoReader
 from monitor import Action, Cause, Directive
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from controller.errors import InputError
+from controller.common.errors import InputError
 from tests.faults.pictures import class_folders, picture, save
 
 pytestmark = pytest.mark.full

@@ -8,11 +8,11 @@ from click.testing import CliRunner
 
 from bench.track_cases import NORDLAND, maps_of
 from controller.cli import railcert
-from controller.images import write_image
-from controller.labels.assist.assistant import Assistant
-from controller.labels.dataset import DataSet, Frame, find_datasets
-from controller.labels.editor.server import open_server
-from controller.labels.editor.session import Session
+from controller.common.images import write_image
+from controller.datasets.labels4rails.dataset import DataSet, Frame, find_datasets
+from controller.labelling.assist.assistant import Assistant
+from controller.labelling.editor.server import open_server
+from controller.labelling.editor.session import Session
 from monitor import Policy
 
 SIZE = (640, 360)

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 from bench.track_cases import maps_of, painted_rails, track_mask
-from controller.images import read_image, write_image
-from controller.labels.annotation import view
-from controller.labels.assist.assistant import PROPOSALS
-from controller.labels.assist.doubt import doubts
-from controller.labels.assist.ego import MOST_POINTS, trace_ego
-from controller.labels.assist.rules import brightness_tags, layout_tags
-from controller.labels.assist.switches import derive_switches
-from controller.labels.dataset import DataSet
-from controller.labels.documents import empty_document
-from controller.labels.raster import ego_mask
+from controller.common.images import read_image, write_image
+from controller.datasets.labels4rails.annotation import view
+from controller.datasets.labels4rails.dataset import DataSet
+from controller.datasets.labels4rails.documents import empty_document
+from controller.datasets.labels4rails.raster import ego_mask
+from controller.labelling.assist.assistant import PROPOSALS
+from controller.labelling.assist.doubt import doubts
+from controller.labelling.assist.ego import MOST_POINTS, trace_ego
+from controller.labelling.assist.rules import brightness_tags, layout_tags
+from controller.labelling.assist.switches import derive_switches
 from tests.labels.helpers import (
     SIZE,
     assistant_seeing,
@@ -129,7 +129,7 @@ def test_clip_tags_are_those_that_the_model_itself_scores_highest(tmp_path):
     import torch
     import transformers
 
-    from controller.labels.assist.clip import QUESTIONS, SENTENCE
+    from controller.labelling.assist.clip import QUESTIONS, SENTENCE
 
     letters = [end for letter in string.ascii_lowercase + "," for end in (letter, f"{letter}</w>")]
     words = {word: n for n, word in enumerate([*letters, "<|startoftext|>", "<|endoftext|>"])}

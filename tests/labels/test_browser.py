@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from bench.track_cases import painted_rails, track_mask
-from controller.images import write_image
-from controller.labels.annotation import view
-from controller.labels.rails import rail_lines
-from controller.signs.drawing import draw_face
+from controller.common.images import write_image
+from controller.datasets.labels4rails.annotation import view
+from controller.datasets.labels4rails.rails import rail_lines
+from controller.training.signs.render.drawing import draw_face
 from tests.labels.helpers import (
     assistant_seeing,
     document,

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import raillabel
 
-from controller.images import write_image
-from controller.labels.rails import distances, rail_lines
+from controller.common.images import write_image
+from controller.datasets.labels4rails.rails import distances, rail_lines
 from tests.labels.helpers import (
     SIZE,
     document,

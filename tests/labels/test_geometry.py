@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from controller.errors import InputError
-from controller.images import read_image
-from controller.labels.annotation import view
-from controller.labels.camera import read_camera, write_camera
-from controller.labels.rails import STEPS, distances, fit_knots, rail_lines, spline
-from controller.labels.raster import draw_mask, ego_mask
+from controller.common.errors import InputError
+from controller.common.images import read_image
+from controller.datasets.labels4rails.annotation import view
+from controller.datasets.labels4rails.camera import read_camera, write_camera
+from controller.datasets.labels4rails.rails import STEPS, distances, fit_knots, rail_lines, spline
+from controller.datasets.labels4rails.raster import draw_mask, ego_mask
 from tests.labels.helpers import CAMERA, SIZE, document, frame, make_dataset, points, track
 
 KNOTS = np.array([[940, 1076], [959, 756], [994, 596], [1058, 520], [1136, 491]], float)

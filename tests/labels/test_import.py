@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import raillabel
 
-from controller.labels.camera import RAIL_SPACING_MM
-from controller.labels.dataset import DataSet
-from controller.labels.rails import columns_at, distances, rail_lines
-from controller.run.video import VideoWriter
+from controller.common.video import VideoWriter
+from controller.datasets.labels4rails.camera import RAIL_SPACING_MM
+from controller.datasets.labels4rails.dataset import DataSet
+from controller.datasets.labels4rails.rails import columns_at, distances, rail_lines
 from tests.labels.helpers import document, frame, make_dataset, report, run, sign, stored, switch
 
 

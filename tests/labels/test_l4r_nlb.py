@@ -8,9 +8,9 @@ import pytest
 from bench.data import nordland_index
 from bench.labels_assist import score_layout, score_switches
 from bench.labels_data import l4r_nlb
-from controller.labels import storage
-from controller.labels.dataset import find_datasets
-from controller.labels.raster import ego_mask
+from controller.datasets.labels4rails import storage
+from controller.datasets.labels4rails.dataset import find_datasets
+from controller.datasets.labels4rails.raster import ego_mask
 from tests.labels.helpers import frame, report
 
 

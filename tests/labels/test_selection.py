@@ -1,7 +1,7 @@
 import pytest
 
-from controller.labels.dataset import DataSet
-from controller.labels.selection import Filter
+from controller.datasets.labels4rails.dataset import DataSet
+from controller.labelling.selection import Filter
 from tests.labels.helpers import document, make_dataset, report, run, sign, switch, track
 
 

@@ -4,8 +4,8 @@ import urllib.request
 
 import pytest
 
-from controller.labels.documents import empty_document
-from controller.labels.editor.server import build_app
+from controller.datasets.labels4rails.documents import empty_document
+from controller.labelling.editor.server import build_app
 from tests.labels.helpers import document, frame, make_dataset, run, serving, session, stored
 
 FRAME = "/secret/frames/0"

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from controller.errors import InputError
-from controller.labels import storage
-from controller.labels.annotation import MAX_FILE_BYTES
+from controller.common.errors import InputError
+from controller.datasets.labels4rails import storage
+from controller.datasets.labels4rails.annotation import MAX_FILE_BYTES
 from tests.labels.helpers import document, frame, make_dataset, sign, stored
 
 DAMAGED = {

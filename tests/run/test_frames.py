@@ -3,11 +3,11 @@ import cv2
 import numpy as np
 import pytest
 
-from controller.errors import InputError
-from controller.images import write_image
+from controller.common.errors import InputError
+from controller.common.images import write_image
+from controller.common.video import VideoWriter
+from controller.common.workers import MOST_WORKERS, map_in_order
 from controller.run.frames import open_source
-from controller.run.video import VideoWriter
-from controller.run.workers import MOST_WORKERS, map_in_order
 from tests.signs.helpers import scenery
 
 

@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 
 from bench.data import ROOT
+from controller.common.errors import InputError
+from controller.common.images import read_image, write_image
 from controller.demo import world
-from controller.errors import InputError
-from controller.images import read_image, write_image
 from controller.run.frames import open_source
 from controller.run.link import start_monitor
 from controller.run.overlay import GREEN, RED, annotate
 from controller.run.perception import Claims, Perception
 from controller.signs.detector import Detection, Detector
-from controller.signs.scene import paste_face, sign_face
+from controller.training.signs.render.scene import paste_face, sign_face
 from monitor import Action, Cause, Policy, Server, Service, check
 from monitor.decide.sign import Label
 from tests.signs.helpers import cli, frame_with_signs, scenery

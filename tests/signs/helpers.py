@@ -3,8 +3,8 @@ import numpy as np
 from click.testing import CliRunner
 
 from controller.cli import railcert
-from controller.images import write_image
-from controller.signs.scene import paste_face, sign_face
+from controller.common.images import write_image
+from controller.training.signs.render.scene import paste_face, sign_face
 
 
 def cli(*arguments):

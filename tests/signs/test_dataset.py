@@ -1,8 +1,8 @@
 import pytest
 
-from controller.errors import InputError
-from controller.images import write_image
-from controller.signs.dataset import DataSet
+from controller.common.errors import InputError
+from controller.common.images import write_image
+from controller.datasets.yolo.dataset import DataSet
 from monitor.decide.sign import Label
 from tests.signs.helpers import scenery
 

@@ -5,12 +5,12 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from controller.errors import InputError
-from controller.images import read_image
+from controller.common.errors import InputError
+from controller.common.images import read_image
 from controller.run.frames import open_source
 from controller.run.perception import Claims
 from controller.signs.detector import SHIPPED_MODEL, Detector
-from controller.signs.scoring import Outcome, iou, match
+from controller.training.signs.analysis.scoring import Outcome, iou, match
 from monitor import Policy, check
 from monitor.decide.sign import Label
 from tests.signs.helpers import frame_with_signs, scenery

@@ -4,13 +4,11 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from controller.images import read_image, write_image
-from controller.signs import checks
-from controller.signs.checks import OURS, PAPER, SLACKS, loosen, sign_checks
-from controller.signs.dataset import DataSet
+from controller.common.images import read_image, write_image
+from controller.datasets.yolo.dataset import DataSet
 from controller.signs.detector import Detection
-from controller.signs.evaluate import evaluate
-from controller.signs.evaluation_report import tables
+from controller.training.signs.analysis.checks import OURS, PAPER, SLACKS, loosen, sign_checks
+from controller.training.signs.analysis.evaluate import evaluate
 from monitor import Policy
 from monitor.decide.sign import Label
 from tests.signs.helpers import cli, frame_with_signs, generate, write_backgrounds
@@ -62,11 +60,6 @@ def test_a_check_that_lets_everything_through_is_shown_up(scripted):
     lax = {"lax": {0: lambda _, detections: [True] * len(detections)}}
     result = evaluate(*scripted, lax, false_positives=1000)
     assert counts(result.lowered.checked["lax"][0]) == (2, 41, 1)
-
-
-def test_without_a_checkout_the_report_says_what_it_lacks(scripted, monkeypatch, tmp_path):
-    monkeypatch.setattr(checks, "BASELINES", tmp_path / "absent.py")
-    assert "is in bench/" in tables(evaluate(*scripted, sign_checks(Policy()), 0))
 
 
 def test_slack_widens_every_tolerance_step_by_step():

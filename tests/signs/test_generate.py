@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import yaml
 
-from controller.errors import InputError
-from controller.images import read_image, write_image
-from controller.signs.backgrounds import split_backgrounds
-from controller.signs.dataset import DataSet
-from controller.signs.pictures import Faces, make_frame, make_tile
-from controller.signs.scoring import iou
+from controller.common.errors import InputError
+from controller.common.images import read_image, write_image
+from controller.datasets.yolo.dataset import DataSet
+from controller.training.signs.analysis.scoring import iou
+from controller.training.signs.backgrounds import split_backgrounds
+from controller.training.signs.render.pictures import Faces, make_frame, make_tile
 from monitor.decide.sign import Label
 from tests.signs.helpers import generate, scenery, write_backgrounds
 

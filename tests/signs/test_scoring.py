@@ -1,7 +1,7 @@
 import pytest
 
 from controller.signs.detector import Detection
-from controller.signs.scoring import Outcome, iou, match, score
+from controller.training.signs.analysis.scoring import Outcome, iou, match, score
 from monitor.decide.sign import Label
 
 BOX = (0.5, 0.5, 0.2, 0.2)

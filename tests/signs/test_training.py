@@ -42,7 +42,7 @@ def tiles(tmp_path_factory):
 
 
 def stop_training(monkeypatch, method, calls):
-    from controller.signs.train import Trainer
+    from controller.training.signs.train import Trainer
 
     original, trainers = getattr(Trainer, method), []
 
@@ -62,7 +62,7 @@ def losses(output):
 
 
 def assert_same_boxes(model, reference, size, input_size=640):
-    from controller.signs.offline import YOLO
+    from controller.training.signs.offline import YOLO
 
     frame, _ = frame_with_signs(Label, size, max(size) // 16)
     result = YOLO(reference, "detect").predict(frame, imgsz=input_size, conf=0.5, verbose=False)[0]
@@ -140,7 +140,7 @@ def test_ultralytics_finds_the_same_boxes_with_the_shipped_model(size):
     ids=str,
 )
 def test_ultralytics_own_exports_give_its_own_boxes(tmp_path, options):
-    from controller.signs.offline import YOLO
+    from controller.training.signs.offline import YOLO
 
     weights = shutil.copy(SHIPPED_WEIGHTS, tmp_path)
     options = {"imgsz": 640} | options

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 from bench.data import ROOT
 from controller.cli import railcert
+from controller.common.images import write_image
 from controller.demo.world import World
-from controller.images import write_image
 
 CAMERA_POLICY = ROOT / "examples" / "nordland.toml"
 SIZE = (512, 288)

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 from bench.track_cases import NORDLAND, maps_of, painted_rails, track_mask
-from controller.track.analysis.calibration import (
+from controller.datasets.track_frames import Frame
+from controller.training.track.analysis.calibration import (
     THETAS,
     Goal,
     choose_gamma,
     sweep_gamma,
     sweep_theta,
 )
-from controller.track.analysis.outcome import MCV, PMV, assess, predict
-from controller.track.analysis.summary import summarise, upper_bound
-from controller.track.frames import Frame
+from controller.training.track.analysis.outcome import MCV, PMV, assess, predict
+from controller.training.track.analysis.summary import summarise, upper_bound
 from monitor import Policy
 from monitor.policy.perception import Gate
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from bench.track_cases import NORDLAND, judge
-from controller.errors import InputError
-from controller.track.analysis.outcome import PMV, assess_frames
+from controller.common.errors import InputError
+from controller.datasets.track_frames import find_frames
 from controller.track.ensemble import Ensemble, Model
-from controller.track.frames import find_frames
 from controller.track.model_file import SHIPPED
+from controller.training.track.analysis.outcome import PMV, assess_frames
 from tests.track.scenes import scene
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from controller.errors import InputError
+from controller.common.errors import InputError
 from controller.track.ensemble import Ensemble
 
 pytestmark = pytest.mark.full

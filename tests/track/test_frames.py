@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from controller.errors import InputError
-from controller.images import write_image
-from controller.track.frames import find_frames
+from controller.common.errors import InputError
+from controller.common.images import write_image
+from controller.datasets.track_frames import find_frames
 from tests.track.scenes import write_annotated
 
 TRACK = np.zeros((36, 64), np.uint8)

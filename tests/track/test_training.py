@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from controller.datasets.track_frames import find_frames
 from controller.track.ensemble import Model, view
-from controller.track.frames import find_frames
 from controller.track.model_file import NETWORKS, WHOLE_FRAME
-from controller.track.training.augment import random_view
-from controller.track.training.recipe import preset_recipe
+from controller.training.track.augment import random_view
+from controller.training.track.recipe import preset_recipe
 from tests.track.scenes import scene, track_command, write_annotated, write_masked
 
 TINY = ("--size", 128, 64, "--batch", 2, "--device", "cpu")
@@ -106,8 +106,8 @@ def test_a_paper_network_trains_on_labels4rails(tmp_path, network):
 def test_an_interrupted_run_resumes_to_the_same_weights(scenes, tmp_path, monkeypatch):
     import torch
 
-    from controller.errors import InputError
-    from controller.track.training import batches, loop
+    from controller.common.errors import InputError
+    from controller.training.track import batches, loop
 
     datasets = [find_frames(scenes, "train")]
     recipe = replace(preset_recipe("wcid", "small", 4), size=(64, 64), batch=2, steps=6)

@@ -1,0 +1,57 @@
+"""`railcert certify`: a certificate from files that any model can write."""
+
+from pathlib import Path
+
+import click
+import cv2
+import numpy as np
+
+from controller.certificate import build_certificate, quantise_map
+from controller.cli.options import EXISTING_FILE, OUTPUT_FILE
+from controller.common.errors import InputError
+from controller.common.images import Pixels, read_image
+from controller.datasets.yolo.boxes import find_class_names, read_class_names, read_signs
+
+
+def read_map(path: Path) -> Pixels:
+    if path.suffix.lower() == ".npy":
+        try:
+            values = np.load(path, allow_pickle=False)
+        except (ValueError, EOFError) as error:
+            raise InputError(f"{path}: not a numpy array of numbers: {error}") from error
+    else:
+        values = read_image(path, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+        if values.ndim == 3:
+            if np.ptp(values, axis=2).any():
+                raise InputError(f"{path}: a map must be grey; this one has colours")
+            values = values[..., 0]
+    try:
+        return quantise_map(values)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+@click.command()
+@click.argument("image", type=EXISTING_FILE)
+@click.option("--labels", type=EXISTING_FILE, help="YOLO boxes; an empty file says: no signs.")
+@click.option("--data", type=EXISTING_FILE, help="The data.yaml, if not near the labels.")
+@click.option("--maps", type=EXISTING_FILE, nargs=3, help="8- or 16-bit PNG, or float .npy.")
+@click.option("-o", "--output", type=OUTPUT_FILE, required=True)
+def certify(
+    image: Path, labels: Path | None, data: Path | None, maps: tuple[Path, ...] | None, output: Path
+) -> None:
+    """Pack a frame, its boxes and three track maps into a certificate."""
+    if not labels and not maps:
+        raise InputError("nothing to claim: give --labels, --maps or both")
+    inputs = [path for path in (image, labels, data, *(maps or ())) if path]
+    if output.exists() and any(map(output.samefile, inputs)):
+        raise InputError(f"{output}: is one of the inputs, and would be overwritten")
+    signs = None
+    if labels:
+        signs = read_signs(labels, read_class_names(data) if data else find_class_names(labels))
+    pixels = read_image(image, cv2.IMREAD_ANYCOLOR)
+    certificate = build_certificate(pixels, signs, map(read_map, maps) if maps else None)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    output.write_bytes(certificate)
+    claims = [f"{len(signs)} sign(s)"] if signs is not None else []
+    click.echo(f"{output}: {' and '.join(claims + ['the track'] * bool(maps))}")

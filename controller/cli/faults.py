@@ -1,0 +1,195 @@
+"""`railcert faults`. Each command imports its libraries when it runs."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+import click
+import msgspec
+
+from controller.cli.options import (
+    COUNT,
+    EXISTING_FILE,
+    EXISTING_FOLDER,
+    EXISTING_PATH,
+    OUTPUT_FILE,
+    OUTPUT_FOLDER,
+    POSITIVE,
+    SEED,
+    json_option,
+)
+from controller.common.errors import InputError
+from controller.faults.findings import Caution, HeldOut, find_limits
+from controller.faults.recipes import PRESETS, RECIPES, Recipe, preset_recipe
+
+if TYPE_CHECKING:
+    from controller.faults.training import Trainer
+
+confidence_option = click.option(
+    "--confidence",
+    type=click.FloatRange(0.5, 1),
+    default=0.9,
+    help="A picture is unsure unless one class is at least this probable.",
+)
+missed_option = click.option(
+    "--missed",
+    type=click.FloatRange(0, 1),
+    default=0.05,
+    help="The share of defects that may be called sound, by the model's cross-validation.",
+)
+
+
+class Options(TypedDict):
+    """What `train` and `evaluate` share."""
+
+    folder: Path
+    model: str
+    preset: str
+    weights: Path | None
+    backbone: str | None
+    size: tuple[int, int] | None
+    epochs: int | None
+    copies: int | None
+    folds: int | None
+    seed: int
+    report: Path | None
+    confidence: float
+    missed: float
+    as_json: bool
+
+
+def training_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.argument("folder", type=EXISTING_FOLDER),
+        click.option("--model", type=click.Choice(list(RECIPES), False), default="dinov2"),
+        click.option("--preset", type=click.Choice(PRESETS), default="small"),
+        click.option("--weights", type=EXISTING_PATH, help="The backbone's, instead of the hub's."),
+        click.option("--backbone", help="A timm model, instead of the preset's."),
+        click.option("--size", type=(int, int), metavar="W H", help="Instead of the preset's."),
+        click.option("--epochs", type=POSITIVE, help="Instead of the preset's."),
+        click.option("--copies", type=POSITIVE, help="Of each picture, instead of the preset's."),
+        click.option("--folds", type=click.IntRange(2), help="5, or fewer if groups are few."),
+        click.option("--seed", type=SEED, default=0),
+        click.option("--report", type=OUTPUT_FILE, help="An HTML page, with the curves."),
+        confidence_option,
+        missed_option,
+        json_option,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.group(context_settings={"show_default": True})
+def faults() -> None:
+    """Find defective rails and fasteners in photographs, as advice for maintenance."""
+
+
+@faults.command()
+@training_options
+def evaluate(**options: Unpack[Options]) -> None:
+    """Cross-validate a model on the labelled photographs in FOLDER.
+
+    FOLDER holds class folders, such as `Defective` and `Non defective`, at any depth; or an
+    index.csv with the columns `file` and `label`, and perhaps `part` and `group`.
+    """
+    _validate(_trainer(options), options)
+
+
+@faults.command()
+@training_options
+@click.option("-o", "--output", type=OUTPUT_FILE, default="faults.safetensors")
+@click.option("--overwrite", is_flag=True, help="Replace the model file if it exists.")
+@click.option("--no-validation", is_flag=True, help="Quicker, but the error stays unknown.")
+def train(output: Path, overwrite: bool, no_validation: bool, **options: Unpack[Options]) -> None:
+    """Cross-validate as `evaluate` does, then train on all of FOLDER and write the model."""
+    if output.exists() and not overwrite:
+        raise InputError(f"{output} exists: add --overwrite, or name another file with -o")
+    if no_validation and (options["report"] or options["as_json"]):
+        raise InputError("with --no-validation there is nothing for --report or --json")
+    trainer = _trainer(options)
+    from controller.faults.model import save_model
+
+    output.parent.mkdir(parents=True, exist_ok=True)
+    held_out = [] if no_validation else _validate(trainer, options)
+    save_model(trainer.train_on_all(), held_out, output)
+    click.echo(f"Wrote {output}", err=True)
+
+
+@faults.command()
+@click.argument("folder", type=EXISTING_FOLDER)
+@click.option("--model", "model_file", type=EXISTING_FILE, required=True, help="From `train`.")
+@click.option(
+    "-o",
+    "--output",
+    type=OUTPUT_FOLDER,
+    default="inspection",
+    help="The folder for report.html and findings.csv.",
+)
+@click.option("--overwrite", is_flag=True, help="Replace an earlier inspection there.")
+@click.option("--grad-cam", type=COUNT, default=20, help="For this many of the worst pictures.")
+@click.option("--lime", type=COUNT, default=3, help="For this many; each costs 160 predictions.")
+@confidence_option
+@missed_option
+@json_option
+def inspect(
+    folder: Path,
+    model_file: Path,
+    output: Path,
+    overwrite: bool,
+    grad_cam: int,
+    lime: int,
+    confidence: float,
+    missed: float,
+    as_json: bool,
+) -> None:
+    """Sort the photographs in FOLDER, at any depth, into defective, unsure and sound."""
+    table, page = output / "findings.csv", output / "report.html"
+    if (table.exists() or page.exists()) and not overwrite:
+        raise InputError(f"{output} holds an inspection: add --overwrite, or name another with -o")
+    from controller.faults import inspection_report as report
+    from controller.faults.inspection import inspect_folder
+    from controller.faults.model import load_model
+
+    model, held_out = load_model(model_file)
+    caution = Caution(confidence, missed)
+    results = inspect_folder(folder, model, find_limits(held_out, caution))
+    summary = report.inspection(results, held_out, caution)
+    output.mkdir(parents=True, exist_ok=True)
+    report.write_csv(results, table)
+    page.write_text(report.page(summary, results, model, grad_cam, lime, output), "utf-8")
+    click.echo(json.dumps(summary) if as_json else report.text(summary))
+    click.echo(f"Wrote {page} and {table}", err=True)
+
+
+def _trainer(options: Options) -> "Trainer":
+    preset = msgspec.to_builtins(preset_recipe(options["model"], options["preset"]))
+    changes = {key: value for key, value in options.items() if key in preset and value is not None}
+    try:
+        recipe = msgspec.convert(preset | changes, Recipe)
+    except msgspec.ValidationError as error:
+        raise InputError(f"--size or --backbone: {error}") from error
+    from controller.faults.dataset import load_dataset
+
+    data = load_dataset(options["folder"], recipe.read_side)
+    for name, cause in data.left_out.items():
+        click.echo(f"Left out {name!r}: {cause}", err=True)
+    from controller.faults.training import Trainer
+
+    return Trainer(data, recipe, options["weights"], options["seed"])
+
+
+def _validate(trainer: "Trainer", options: Options) -> list[HeldOut]:
+    from controller.faults import evaluation
+    from controller.faults.dataset import assign_folds
+
+    data = trainer.data
+    validation = trainer.cross_validate(assign_folds(data, options["folds"], options["seed"]))
+    caution = Caution(options["confidence"], options["missed"])
+    results = evaluation.evaluation(data, trainer.recipe, validation, caution)
+    click.echo(json.dumps(results) if options["as_json"] else evaluation.text(results))
+    if report := options["report"]:
+        report.parent.mkdir(parents=True, exist_ok=True)
+        report.write_text(evaluation.page(results), "utf-8")
+    return validation.held_out(data)

@@ -1,0 +1,1 @@
+"""What every other package may use: pictures, video, ONNX sessions, files, progress, pages."""

@@ -1,0 +1,1 @@
+"""Labelled data on disk: Labels4Rails, YOLO, masks and splits."""

@@ -1,0 +1,73 @@
+"""Tracks drawn as masks."""
+
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from controller.common.images import Pixels
+from controller.datasets.labels4rails.annotation import POSITIONS, Annotation, Position, Size
+from controller.datasets.labels4rails.camera import RAIL_HEAD_MM, RAIL_SPACING_MM, Camera, Floats
+from controller.datasets.labels4rails.rails import columns_at, rail_lines
+
+Greys = Mapping[tuple[Position, str], int]  # a part that is not listed is not drawn
+
+PARTS = ("bed", "left-rail", "right-rail")
+DEFAULT_GREYS: Greys = {
+    (position, part): grey
+    for position, grey in zip(POSITIONS, (255, 85, 170), strict=True)
+    for part in PARTS
+}
+_SHIFT = 4  # OpenCV draws in fixed point
+
+
+def ego_mask(annotation: Annotation, labelled_size: Size, size: Size | None = None) -> Pixels:
+    """255 between the centre lines of the ego track's rails; all 0 without an ego track."""
+    mask = draw_mask(annotation, labelled_size, {("ego", "bed"): 255})
+    if size in (None, labelled_size):
+        return mask
+    covered = cv2.resize(mask, size, interpolation=cv2.INTER_AREA)
+    return (covered > 127) * np.uint8(255)
+
+
+def draw_mask(
+    annotation: Annotation, size: Size, greys: Greys = DEFAULT_GREYS, camera: Camera | None = None
+) -> Pixels:
+    """Left tracks, then right ones, then the ego track on top; each kind's rails over its beds."""
+    mask = np.zeros(size[::-1], np.uint8)
+    for position in ("left", "right", "ego"):
+        tracks = [rail_lines(t) for t in annotation.tracks.values() if t.position == position]
+        for part in PARTS:
+            if (grey := greys.get((position, part))) is not None:
+                for left, right in tracks:
+                    if len(polygon := outline(left, right, part, camera)):
+                        cv2.fillPoly(mask, [_fixed(polygon)], grey, shift=_SHIFT)
+    return mask
+
+
+def outline(left: Floats, right: Floats, part: str, camera: Camera | None) -> Floats:
+    """The polygon around one part of a track; no rows if that part is not labelled."""
+    line, other = (right, left) if part == "right-rail" else (left, right)
+    if len(line) < 2 or (part == "bed" and len(other) < 2):
+        return np.empty((0, 2))
+    if part == "bed":
+        return np.vstack([left, right[::-1]])
+    half = np.outer(_spacing_px(line, other, camera) * RAIL_HEAD_MM / RAIL_SPACING_MM, [0.5, 0])
+    return np.vstack([line - half, (line + half)[::-1]])
+
+
+def _spacing_px(line: Floats, other: Floats, camera: Camera | None) -> Floats:
+    """The track's width at each point of one rail: as labelled, or else as the camera sees it."""
+    spacing = abs(columns_at(other, line[:, 1]) - line[:, 0])
+    known = np.flatnonzero(np.isfinite(spacing))
+    if len(known):
+        return np.interp(np.arange(len(line)), known, spacing[known])
+    if camera:
+        seen = camera.across(line, RAIL_SPACING_MM)[:, 0] - line[:, 0]
+        return np.nan_to_num(seen).clip(0, camera.width)
+    return np.zeros(len(line))
+
+
+def _fixed(points: Floats) -> NDArray[np.int32]:
+    return np.rint(points * (1 << _SHIFT)).astype(np.int32)

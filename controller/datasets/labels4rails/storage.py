@@ -1,0 +1,127 @@
+"""Loading and saving a frame's labels without ever losing anybody's work.
+
+A save names the revision that it was made from, and is refused if the file is no longer that
+revision. A damaged file has no revision, so it cannot be saved over. Files are replaced whole.
+"""
+
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from controller.common.errors import InputError
+from controller.datasets.labels4rails.annotation import Document, parse_annotation, read_bytes
+from controller.datasets.labels4rails.dataset import Frame
+from controller.datasets.labels4rails.documents import empty_document, tidied
+
+NO_FILE = ""
+
+
+class ConflictError(InputError):
+    """The file is not the one that was loaded."""
+
+
+class Stored(NamedTuple):
+    document: Document
+    revision: str
+
+
+def load(frame: Frame) -> Stored:
+    """An empty document, if the frame has no labels yet."""
+    if not frame.path.exists():
+        return Stored(empty_document(), NO_FILE)
+    data = read_bytes(frame.path)
+    document = _decode(data, frame.path)
+    if "railcert" not in document and frame.spare_path.exists():
+        spare = _decode(read_bytes(frame.spare_path), frame.spare_path)
+        document |= {key: value for key, value in spare.items() if key == "railcert"}
+    return Stored(document, _revision(data))
+
+
+def save(frame: Frame, document: Document, revision: str) -> str:
+    """Returns the new revision."""
+    document = tidied(document)
+    extras, data = document.get("railcert"), _encode(document, frame.path)
+    frame.path.parent.mkdir(exist_ok=True)
+    with _locked(frame.path.parent), _staged(frame.path, data) as staged:
+        # Other tools take no lock, so compare as late as possible.
+        _require(frame, revision)
+        if extras:
+            frame.spare_path.parent.mkdir(exist_ok=True)
+            spare = _encode({"railcert": extras, "tracks": {}}, frame.spare_path)
+            with _staged(frame.spare_path, spare) as staged_spare:
+                staged_spare.replace(frame.spare_path.resolve())
+        else:
+            frame.spare_path.unlink(missing_ok=True)
+        staged.replace(frame.path.resolve())
+    return _revision(data)
+
+
+def discard(frame: Frame, revision: str) -> str:
+    """Makes the frame an unlabelled one again."""
+    with _locked(frame.path.parent):
+        _require(frame, revision)
+        frame.path.unlink(missing_ok=True)
+        frame.spare_path.unlink(missing_ok=True)
+    return NO_FILE
+
+
+def _require(frame: Frame, revision: str) -> None:
+    if load(frame).revision != revision:
+        raise ConflictError(f"{frame.path}: changed by another tab or tool since it was loaded")
+
+
+def _revision(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _decode(data: bytes, path: Path) -> Document:
+    def unique(pairs: list[tuple[str, Any]]) -> Document:
+        found = dict(pairs)
+        if len(found) < len(pairs):
+            raise ValueError("a key occurs twice, so a save would lose one of its values")
+        return found
+
+    parse_annotation(data, path)
+    try:
+        document: Document = json.loads(data, object_pairs_hook=unique)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from error
+    return document
+
+
+def _encode(document: Document, path: Path) -> bytes:
+    data = json.dumps(document, indent=4).encode()
+    parse_annotation(data, path)
+    return data
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _staged(path: Path, data: bytes) -> Iterator[Path]:
+    staged = path.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with staged.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, staged)
+        yield staged
+    finally:
+        staged.unlink(missing_ok=True)

@@ -1,0 +1,110 @@
+"""Labelled frames, from `images/` with `masks/` or from a Labels4Rails data set."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from controller.common.errors import InputError
+from controller.common.images import Pixels, list_images, read_image
+from controller.datasets.index_file import INDEX, read_index
+from controller.datasets.labels4rails.annotation import read_annotation
+from controller.datasets.labels4rails.dataset import DataSet, find_datasets
+from controller.datasets.labels4rails.raster import ego_mask
+
+EVERY_SPLIT = "all"
+WIDER_THAN_AN_EDGE = np.ones((7, 7), np.uint8)
+
+
+@dataclass(frozen=True)
+class Frame:
+    name: str
+    image_path: Path
+    label_path: Path  # a mask, or a Labels4Rails annotation
+    tags: tuple[str, ...] = ()
+
+    def read(self) -> tuple[Pixels, Pixels]:
+        """The BGR picture, and a mask of its size in which 255 is track."""
+        image = read_image(self.image_path)
+        size = image.shape[1], image.shape[0]
+        if self.label_path.suffix.lower() == ".json":
+            return image, ego_mask(read_annotation(self.label_path), size)
+        mask = _read_mask(self.label_path)
+        if abs(mask.shape[1] * size[1] / (mask.shape[0] * size[0]) - 1) > 0.02:
+            raise InputError(
+                f"{self.label_path}: {mask.shape[1]}x{mask.shape[0]} does not have the "
+                f"proportions of its picture, {size[0]}x{size[1]}"
+            )
+        return image, np.asarray(cv2.resize(mask, size, interpolation=cv2.INTER_AREA))
+
+
+def find_frames(folder: Path, split: str) -> list[Frame]:
+    """The pictures that have a label. Where an index.csv gives splits, those of `split` only."""
+    frames: list[Frame] = []
+    seen_splits: set[str] = set()
+    for dataset in find_datasets([folder]):
+        found = _masked(dataset) | _annotated(dataset)
+        index = dataset.root / INDEX
+        if split != EVERY_SPLIT and index.exists():
+            splits = _read_splits(index, dataset)
+            seen_splits.update(splits.values())
+            found = {
+                name: each for name, each in found.items() if splits.get(name) == split.lower()
+            }
+        frames += found.values()
+    if not frames:
+        raise InputError(
+            f"{folder}: no labelled frames in the split {split!r}; it has {sorted(seen_splits)}"
+            if seen_splits
+            else f"{folder}: no labelled frames: expected images/NAME.jpg with masks/NAME.png "
+            "or annotations/NAME.json"
+        )
+    return frames
+
+
+def _masked(dataset: DataSet) -> dict[str, Frame]:
+    folder = dataset.root / "masks"
+    return {
+        mask.stem: Frame(mask.stem, dataset.images[mask.stem], mask)
+        for mask in (list_images(folder) if folder.is_dir() else [])
+        if mask.stem in dataset.images
+    }
+
+
+def _annotated(dataset: DataSet) -> dict[str, Frame]:
+    """Without the proposals that nobody has confirmed: a model is not its own truth."""
+    frames = {}
+    for frame in dataset.labelled_frames():
+        if frame.image and not (annotation := frame.read()).unconfirmed_shapes:
+            tags = [f"{group}: {tag}" for group, tags in annotation.tags.items() for tag in tags]
+            frames[frame.name] = Frame(frame.name, frame.image, frame.path, tuple(tags))
+    return frames
+
+
+def _read_mask(path: Path) -> Pixels:
+    """Masks come as 0/1, 0/255, 16 bits, one colour on black, or paint on a transparent layer."""
+    values = read_image(path, cv2.IMREAD_UNCHANGED)
+    if values.ndim == 3:
+        layer = values.shape[2] == 4 and np.ptp(values[..., 3])
+        values = values[..., 3] if layer else np.asarray(cv2.cvtColor(values, cv2.COLOR_BGR2GRAY))
+    mask = np.asarray(
+        cv2.convertScaleAbs(values, alpha=255 / max(float(values.max()), 1)), np.uint8
+    )
+    between = cv2.inRange(mask, np.array(8), np.array(247))
+    if mask[0].all() or cv2.erode(between, WIDER_THAN_AN_EDGE).any():
+        raise InputError(f"{path}: a mask shows the ego track in one colour on black, and no more")
+    return mask
+
+
+def _read_splits(path: Path, dataset: DataSet) -> dict[str, str]:
+    """Each frame's split. The index may name a frame with or without its extension."""
+    stems = {image.name: stem for stem, image in dataset.images.items()}
+    splits: dict[str, str] = {}
+    for number, row in read_index(path, "name", "split"):
+        name, split = stems.get(row["name"], row["name"]), row["split"].lower()
+        if not (name and split):
+            raise InputError(f"{path}, row {number}: no name or no split")
+        if splits.setdefault(name, split) != split:
+            raise InputError(f"{path}, row {number}: {name} is in two splits")
+    return splits

@@ -1,0 +1,101 @@
+"""YOLO label files, and the data.yaml that names their classes."""
+
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import yaml
+
+from controller.certificate import Sign, parse_label
+from controller.common.errors import InputError
+from monitor.decide.sign import Label
+
+MAX_BYTES = 1 << 20
+# Beyond this, a box's numbers can only be pixels.
+LARGEST_FRACTION = 2
+
+Truth = list[tuple[Label, tuple[float, float, float, float]]]
+
+
+def read_class_names(path: Path) -> dict[int, str]:
+    try:
+        content = yaml.safe_load(_text(path))
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: not YAML: {error}") from error
+    names = content.get("names") if isinstance(content, dict) else None
+    if isinstance(names, list):
+        names = dict(enumerate(names))
+    if not isinstance(names, dict) or not all(str(key).isdecimal() for key in names):
+        raise InputError(f"{path}: needs `names`, as a list or by class number")
+    return {int(number): str(name) for number, name in names.items()}
+
+
+def find_class_names(labels: Path) -> dict[int, str] | None:
+    """From the data.yaml beside the label file, or at the root of its data set."""
+    for folder in labels.resolve().parents[:3]:
+        if (folder / "data.yaml").is_file():
+            return read_class_names(folder / "data.yaml")
+    return None
+
+
+def read_boxes(path: Path, names: Mapping[int, str] | None) -> list[tuple[int, Sign]]:
+    """Each line's number, class name and box, from `class x y w h [confidence]`."""
+    boxes = []
+    for number, line in enumerate(_text(path).splitlines(), 1):
+        content = line.partition("#")[0]
+        # Where spaces, tabs or semicolons part the numbers, a comma is a decimal mark.
+        fields = re.findall(r"[^\s;\"]+", content.replace(", ", " "))
+        fields = (
+            [field.replace(",", ".") for field in fields]
+            if len(fields) > 1
+            else re.findall(r'[^,\s;"]+', content)
+        )
+        if fields:
+            try:
+                boxes.append((number, Sign(_class_name(fields[0], names), _box(fields[1:]))))
+            except ValueError as error:
+                raise InputError(f"{path}, line {number}: {error}") from error
+    return boxes
+
+
+def read_signs(path: Path, names: Mapping[int, str] | None) -> list[Sign]:
+    """Every line must be a sign: one left out could be an Sh0 under another name."""
+    signs = []
+    for number, (name, box) in read_boxes(path, names):
+        try:
+            signs.append(Sign(parse_label(name), box))
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from error
+    return signs
+
+
+def _class_name(field: str, names: Mapping[int, str] | None) -> str:
+    if not re.fullmatch(r"\d+(\.0*(e\+?0+)?)?", field):
+        return field
+    number = int(float(field))
+    if names is None:
+        raise ValueError(f"class {number} has no name: give the data.yaml with --data")
+    if number not in names:
+        raise ValueError(f"class {number} is not among the names in the data.yaml")
+    return names[number]
+
+
+def _box(fields: list[str]) -> tuple[float, ...]:
+    if len(fields) not in (4, 5):
+        raise ValueError(f"expected `class x y w h [confidence]`, found {len(fields) + 1} fields")
+    box = tuple(float(field) for field in fields)[:4]
+    if not all(math.isfinite(value) and abs(value) <= LARGEST_FRACTION for value in box):
+        raise ValueError(f"x y w h must be fractions of the image, not {' '.join(fields[:4])}")
+    if min(box[2:]) <= 0:
+        raise ValueError("a box needs a width and a height above 0")
+    return box
+
+
+def _text(path: Path) -> str:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path}: larger than {MAX_BYTES} bytes")
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error

@@ -1,0 +1,80 @@
+"""Reads a YOLO detection data set, ours or another tool's."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import yaml
+
+from controller.certificate import LABELS, match_labels
+from controller.common.errors import InputError
+from controller.common.images import list_images
+from controller.datasets.yolo.boxes import Truth, read_boxes
+
+FORMAT_VERSION = 1
+
+
+class _Origin(msgspec.Struct):
+    version: Annotated[int, msgspec.Meta(le=FORMAT_VERSION)] = FORMAT_VERSION
+    tile: int | None = None
+
+
+class _Description(msgspec.Struct):
+    names: list[str] | dict[int, str]
+    path: str | None = None
+    train: str | list[str] | None = None
+    val: str | list[str] | None = None
+    test: str | list[str] | None = None
+    railcert: _Origin = msgspec.field(default_factory=_Origin)
+
+
+@dataclass(frozen=True)
+class DataSet:
+    source: Path
+    names: list[str]
+    folders: dict[str, list[Path]]
+    tile: int | None
+
+    @classmethod
+    def load(cls, path: Path) -> "DataSet":
+        """From its data.yaml, or the folder that holds it."""
+        path = path / "data.yaml" if path.is_dir() else path
+        try:
+            text = msgspec.convert(yaml.safe_load(path.read_bytes()), _Description)
+        except (msgspec.ValidationError, yaml.YAMLError) as error:
+            raise InputError(f"{path}: not a YOLO data set: {error}") from None
+        by_index = text.names if isinstance(text.names, dict) else dict(enumerate(text.names))
+        names = [by_index.get(index, "") for index in range(len(by_index))]
+        match_labels(path, names)
+        root = path.parent / (text.path or "")
+        entries = {"train": text.train, "val": text.val, "test": text.test}
+        folders = {
+            split: [_locate(root, each) for each in ([entry] if isinstance(entry, str) else entry)]
+            for split, entry in entries.items()
+            if entry
+        }
+        return cls(path, names, folders, text.railcert.tile)
+
+    def pictures(self, split: str) -> list[Path]:
+        folders = self.folders.get(split, [])
+        if not (pictures := [picture for folder in folders for picture in list_images(folder)]):
+            raise InputError(f"{self.source}: the split {split} has no pictures")
+        return pictures
+
+    def truth(self, picture: Path) -> Truth:
+        """As in YOLO, a picture without a label file shows no sign."""
+        before, _, after = picture.as_posix().rpartition("/images/")
+        path = Path(f"{before}/labels/{after}" if before else after).with_suffix(".txt")
+        boxes = read_boxes(path, dict(enumerate(self.names))) if path.exists() else []
+        return [
+            (label, (x, y, width, height))
+            for _, (name, (x, y, width, height)) in boxes
+            if (label := LABELS.get(name.strip().casefold()))
+        ]
+
+
+def _locate(root: Path, entry: str) -> Path:
+    # Roboflow writes ../train/images for train/images, and Ultralytics lets it.
+    folder = root / entry if (root / entry).exists() else root / entry.removeprefix("../")
+    return folder.resolve()

@@ -1,0 +1,1 @@
+"""Making, checking and converting labels."""

@@ -1,0 +1,1 @@
+"""What the monitor decided, drawn for a person."""

@@ -1,0 +1,1 @@
+"""Data for the networks, their training, and how well they do."""

@@ -1,0 +1,1 @@
+"""Generating data for the sign detector, training it and exporting it."""

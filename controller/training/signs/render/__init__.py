@@ -1,0 +1,1 @@
+"""Drawn signs and look-alikes, pasted on cab frames."""

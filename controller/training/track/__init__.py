@@ -1,0 +1,1 @@
+"""Training the track networks, and fitting the policy to them and to the camera."""

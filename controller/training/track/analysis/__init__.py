@@ -1,0 +1,1 @@
+"""The track paper's calibration and evaluation."""

@@ -1,0 +1,51 @@
+"""A trained network as an ONNX model with its model file."""
+
+import copy
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import torch
+from torch import nn
+
+from controller.common.errors import InputError
+from controller.common.onnx_export import to_onnx
+from controller.track.model_file import ModelFile, write_model_file
+from controller.training.track.recipe import Recipe
+
+AGREEMENT = 1e-3  # in probability; a map's grey level is four times that
+
+
+def export(network: nn.Module, recipe: Recipe, path: Path) -> float:
+    """Gives the largest difference between ONNX Runtime's and PyTorch's probabilities."""
+    example = torch.rand(1, 3, recipe.size[1], recipe.size[0])
+    data = to_onnx(_without_transposed(network), example, "image", "logits").SerializeToString()
+
+    session = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"])
+    exported = torch.from_numpy(session.run(None, {"image": example.numpy()})[0])
+    with torch.inference_mode():
+        difference = float((exported.sigmoid() - network(example).sigmoid()).abs().max())
+    if not np.isfinite(difference) or difference > AGREEMENT:
+        raise InputError(f"the ONNX model differs from PyTorch's by {difference}")
+    path.write_bytes(data)
+    description = ModelFile(
+        version=1,
+        onnx=path.name,
+        size=recipe.size,
+        window=recipe.window,
+        colours="rgb",
+        output="logits",
+    )
+    write_model_file(path.with_suffix(".toml"), description)
+    return difference
+
+
+def _without_transposed(network: nn.Module) -> nn.Module:
+    """At stride 1 a transposed convolution is a plain one, which ONNX Runtime runs much faster."""
+    network = copy.deepcopy(network).to(memory_format=torch.contiguous_format)
+    for name, layer in list(network.named_modules()):
+        if isinstance(layer, nn.ConvTranspose2d):
+            plain = nn.Conv2d(layer.in_channels, layer.out_channels, 3, padding=1, bias=False)
+            plain.weight.data = layer.weight.data.transpose(0, 1).flip(2, 3).contiguous()
+            network.set_submodule(name, plain)
+    return network.eval()

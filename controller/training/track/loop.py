@@ -1,0 +1,93 @@
+"""A training run, which can be stopped at any time and resumed."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import torch
+from torch import nn
+from torch.utils.data import DataLoader
+from tqdm import tqdm
+
+from controller.common.errors import InputError
+from controller.datasets.track_frames import Frame
+from controller.training.track.batches import Batches
+from controller.training.track.networks import build_network
+from controller.training.track.optimise import Optimiser, loss
+from controller.training.track.recipe import Recipe
+
+CHECKPOINT_VERSION = 1
+CHECKPOINT_EVERY_S = 30
+GPU_LOADERS = 4
+
+
+def train(
+    datasets: Sequence[Sequence[Frame]], recipe: Recipe, checkpoint: Path, device_name: str | None
+) -> nn.Module:
+    """Goes on from `checkpoint` if that exists. Gives the trained network, on the CPU."""
+    device = _device(device_name)
+    torch.manual_seed(recipe.seed)
+    network = build_network(recipe.network, recipe.preset)
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser = Optimiser(network, recipe)
+    run = msgspec.to_builtins(recipe) | {"frames": [len(frames) for frames in datasets]}
+    first = _resume(checkpoint, run, network, optimiser) if checkpoint.exists() else 0
+
+    steps = range(first, recipe.steps)
+    workers = 0 if device.type == "cpu" else GPU_LOADERS
+    loader = DataLoader(Batches(datasets, recipe), None, sampler=steps, num_workers=workers)
+    progress = tqdm(loader, recipe.network, recipe.steps, initial=first, unit="step", mininterval=1)
+    saved, mean_loss = time.monotonic(), 0.0
+    for step, (images, masks) in enumerate(progress, first):
+        torch.manual_seed(recipe.seed * recipe.steps + step)  # for dropout
+        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+            logits = network(images.to(device).permute(0, 3, 1, 2) / 255)
+        error = loss(logits, masks.to(device)[:, None] / 255, recipe.preset)
+        network.zero_grad()
+        error.backward()  # type: ignore[no-untyped-call]
+        optimiser.step(step)
+        mean_loss += (error.item() - mean_loss) / min(step - first + 1, 100)
+        progress.set_postfix(loss=f"{mean_loss:.4f}", refresh=False)
+        if time.monotonic() - saved > CHECKPOINT_EVERY_S or step + 1 == recipe.steps:
+            _save(checkpoint, run, network, optimiser, step + 1)
+            saved = time.monotonic()
+    return network.cpu().eval()
+
+
+def _device(name: str | None) -> torch.device:
+    try:
+        device = torch.device(name or torch.accelerator.current_accelerator(True) or "cpu")
+        torch.empty(1, device=device)
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"cannot train on the device {name!r}: {error}") from error
+    return device
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Twice as fast where the hardware has it, and far slower where it is emulated."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def _save(path: Path, run: object, network: nn.Module, optimiser: Optimiser, steps: int) -> None:
+    state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+    partial = path.with_suffix(".partial")
+    torch.save({"version": CHECKPOINT_VERSION, "run": run, "steps": steps, **state}, partial)
+    partial.replace(path)
+
+
+def _resume(path: Path, run: dict[str, object], network: nn.Module, optimiser: Optimiser) -> int:
+    try:
+        state = torch.load(path, "cpu", weights_only=True)
+        if state["version"] != CHECKPOINT_VERSION:
+            raise ValueError(f"version {state['version']}")
+    except Exception as error:
+        raise InputError(f"{path}: not a checkpoint that can be read: {error}") from error
+    changed = [f"{key} {value}" for key, value in state["run"].items() if run[key] != value]
+    if changed:
+        raise InputError(f"{path} is of another run, which had {', '.join(changed)}")
+    network.load_state_dict(state["network"])
+    optimiser.load_state_dict(state["optimiser"])
+    return int(state["steps"])

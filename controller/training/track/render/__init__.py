@@ -1,0 +1,1 @@
+"""Painted cab views with exact masks."""
