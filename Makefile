@@ -5,7 +5,7 @@ BIN := .venv/bin
 FULL := .venv-full/bin
 INSTALL := -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-all lint proofs bench accuracy fuzz mutants evidence monitor-wheel
+.PHONY: demo test test-all lint lint-all coverage proofs bench accuracy fuzz mutants evidence monitor-wheel
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -26,12 +26,19 @@ test: .venv/ready
 test-all: test .venv-full/ready
 	$(FULL)/pytest -m full
 
-lint: .venv-full/ready
-	$(FULL)/ruff check .
-	$(FULL)/ruff format --check .
+# Types are checked here where they need no PyTorch, and everywhere in lint-all.
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --follow-imports=silent monitor spec proofs evidence tests/fuzz
+	$(BIN)/python -m evidence.boundary
+	$(BIN)/python -m evidence.trace
+
+lint-all: lint .venv-full/ready
 	$(FULL)/mypy
-	$(FULL)/python -m evidence.boundary
-	$(FULL)/python -m evidence.trace
+
+coverage: .venv/ready
+	$(BIN)/python -m evidence.testing
 
 proofs: .venv/ready
 	$(BIN)/python -m proofs
@@ -54,7 +61,7 @@ evidence: .venv/ready
 
 fuzz: .venv/ready
 	$(BIN)/python $(INSTALL) ".[fuzz]"
-	$(BIN)/python -m fuzz
+	$(BIN)/python -m tests.fuzz
 
 monitor-wheel: .venv/ready
-	$(BIN)/python -m tools.monitor_wheel dist
+	$(BIN)/python -m evidence.monitor_wheel dist

@@ -16,7 +16,7 @@ from cyclonedx.model.component import Component, ComponentType
 from cyclonedx.output.json import JsonV1Dot6
 from packageurl import PackageURL
 
-from evidence.section import ROOT, Section, trusted_files
+from evidence.section import ROOT, Section, is_unassessed, trusted_files
 
 HASHED = ("monitor", "spec", "proofs", "tests/check", "tests/channel", "evidence")
 
@@ -101,7 +101,7 @@ def run(output: Path) -> Section:
         path
         for folder in HASHED
         for path in (ROOT / folder).rglob("*")
-        if path.is_file() and "__pycache__" not in path.parts
+        if path.is_file() and "__pycache__" not in path.parts and not is_unassessed(path)
     )
     return Section(
         f"The trusted base has {size['check']} lines of code for `check`, and {size['channel']} "

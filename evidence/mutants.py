@@ -12,7 +12,7 @@ from pathlib import Path
 
 import tomli_w
 
-from evidence.section import ROOT, Section, conclude
+from evidence.section import ROOT, UNASSESSED, Section, conclude
 
 EXPLANATIONS = Path(__file__).with_name("survivors")
 DETECTED = ("killed", "timeout", "segfault")
@@ -48,7 +48,10 @@ def mutate(part: str) -> Iterator[Mutant]:
     folder = ROOT / "build" / "mutants" / part
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     settings = project["tool"]["mutmut"]
-    settings["only_mutate" if part == "check" else "do_not_mutate"] = CHECK_SOURCES
+    if part == "check":
+        settings["only_mutate"] = CHECK_SOURCES
+    else:
+        settings["do_not_mutate"] = [*CHECK_SOURCES, *UNASSESSED]
     settings["pytest_add_cli_args_test_selection"].insert(0, f"tests/{part}")
     for name in ("monitor", "tests", *settings["also_copy"]):
         shutil.rmtree(folder / name, ignore_errors=True)

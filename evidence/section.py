@@ -4,11 +4,14 @@ import json
 import subprocess
 import sys
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
+# These decide no directive, and so lie outside the assessed code.
+UNASSESSED = ("monitor/tools/*", "monitor/__main__.py")
 Tables = dict[str, list[dict[str, Any]]]
 
 
@@ -47,8 +50,17 @@ def python_json(*arguments: str | Path) -> dict[str, Any]:
     return dict(json.loads(result.stdout))
 
 
-def trusted_files(root: Path = ROOT) -> list[Path]:
+def monitor_files(root: Path = ROOT) -> list[Path]:
     return sorted((root / "monitor").rglob("*.py"))
+
+
+def is_unassessed(path: Path) -> bool:
+    return any(fnmatch(path.relative_to(ROOT).as_posix(), pattern) for pattern in UNASSESSED)
+
+
+def trusted_files() -> list[Path]:
+    """The assessed code."""
+    return [path for path in monitor_files() if not is_unassessed(path)]
 
 
 def conclude(section: Section) -> None:

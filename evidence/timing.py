@@ -7,9 +7,12 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from bench import latency
+from bench.report import Row
 from evidence.rates import on_nordland
 from evidence.section import Section, missed_targets
 from monitor import Policy
+
+TIME_LIMITS = ("watchdog_ms", "max_delay_ms", "max_picture_age_ms")
 
 
 def distributions(title: str, times: Mapping[str, Sequence[float]]) -> str:
@@ -34,12 +37,27 @@ def distributions(title: str, times: Mapping[str, Sequence[float]]) -> str:
     return svg.getvalue()
 
 
+def time_limits(times: latency.Times, policy: Policy) -> list[Row]:
+    """A frame that takes longer than one of these stops the train."""
+    round_trip = max(times["frame, full HD", "socket"])
+    figure = "frame, full HD: slowest round trip in ms, against {}"
+    return [
+        latency.at_most(figure.format(key), round_trip, getattr(policy.channel, key))
+        for key in TIME_LIMITS
+    ]
+
+
+def shown_only(row: Row) -> Row:
+    """A speed-up depends on the processor, and no requirement rests on one."""
+    return {key: value for key, value in row.items() if key != "met"}
+
+
 def run(policy: Policy, quick: bool) -> Section:
     times = latency.time_all(quick, on_nordland(policy))
-    tables = latency.tabulate(times)
-    round_trip = max(times["frame, full HD", "socket"])
-    name = "frame, full HD: slowest round trip in ms, against the watchdog"
-    tables["Targets"].append(latency.at_most(name, round_trip, policy.channel.watchdog_ms))
+    tables = {"The policy's time limits": time_limits(times, policy)}
+    for title, rows in latency.tabulate(times).items():
+        has_targets = any("met" in row for row in rows)
+        tables[f"{title}, not judged" if has_targets else title] = [*map(shown_only, rows)]
     typical = {case for case, by in times if by == "plain"}
     plots = [
         distributions(
@@ -57,6 +75,7 @@ def run(policy: Policy, quick: bool) -> Section:
     ]
     summary = (
         "One thread, decoding included, each contender in a fresh process. `plain` and `lean` are "
-        "the papers' methods. These are measurements, not worst-case bounds."
+        "the papers' methods. Only the policy's time limits are judged. These are measurements, "
+        "not worst-case bounds."
     )
     return Section(summary, tables, missed_targets(tables), plots)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from evidence.section import ROOT, Section, conclude, trusted_files
+from evidence.section import ROOT, Section, conclude, monitor_files
 
 # Every test here must name a requirement.
 MONITOR_TESTS = ("tests/check", "tests/channel")
@@ -43,7 +43,7 @@ def requirements(root: Path) -> Iterator[Requirement]:
 def code_links(root: Path) -> Links:
     return {
         str(path.relative_to(root)): cited(text)
-        for path in trusted_files(root)
+        for path in monitor_files(root)
         if re.search(r"^(def|class) ", text := path.read_text("utf-8"), re.MULTILINE)
     }
 

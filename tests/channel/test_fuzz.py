@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fuzz import decoder, protocol
+from tests.fuzz import decoder, protocol
 
 pytestmark = pytest.mark.requirement("PRO-1", "SRV-9")
 

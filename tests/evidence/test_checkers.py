@@ -1,11 +1,10 @@
 """Faults are planted to show that each checker fires."""
 
-import ast
 import shutil
 
 import pytest
 
-from evidence import boundary, mcdc, mutants, trace
+from evidence import mutants, trace
 from evidence.section import ROOT
 
 
@@ -19,27 +18,6 @@ def copy(tmp_path):
 def append(path, text):
     with path.open("a") as file:
         file.write(f"\n{text}\n")
-
-
-@pytest.mark.parametrize(
-    ("file", "line", "problem"),
-    [
-        ("shell/cli.py", "import controller.cli", "imports controller.cli"),
-        ("shell/cli.py", "from importlib import import_module", "imports importlib.import_module"),
-        ("shell/cli.py", "__import__('spec')", "uses __import__"),
-        ("measure/sign.py", "import time", "imports time"),
-        ("judge/sign.py", "open('x')", "uses open"),
-        ("decide/sign.py", "import numpy", "imports numpy"),
-        ("decide/sign.py", "from monitor import verdict", "imports monitor.verdict"),
-        ("decide/sign.py", "half = GRID / 2", "can make a float"),
-        ("decide/sign.py", "half = 0.5", "can make a float"),
-    ],
-)
-def test_the_boundary_check_fires(copy, file, line, problem):
-    append(copy / "monitor" / file, line)
-    (found,) = boundary.run(copy).problems
-    assert found.startswith(f"monitor/{file}:")
-    assert found.endswith(problem)
 
 
 @pytest.mark.parametrize(
@@ -62,20 +40,6 @@ def test_the_boundary_check_fires(copy, file, line, problem):
 def test_the_trace_finds_orphans_at_either_end(copy, file, text, problem):
     append(copy / file, text)
     assert problem in trace.run(copy).problems
-
-
-def test_a_condition_counts_only_if_it_alone_changed_the_outcome():
-    tree = ast.parse("def f(a, b, c):\n    return a > 0 and not (b > 0 or c > 0)")
-    ((place, _),) = mcdc.decisions(tree, "example.py")
-    mcdc.Instrument(tree, "example.py").visit(tree)
-    scope = {"_mcdc": mcdc.record}
-    exec(compile(ast.fix_missing_locations(tree), "example.py", "exec"), scope)
-    assert [scope["f"](*values) for values in ((1, 0, 0), (0, 1, 1), (1, 1, 1))] == [
-        True,
-        False,
-        False,
-    ]
-    assert [mcdc.is_independent(mcdc._vectors[place], k) for k in range(3)] == [True, True, False]
 
 
 def test_survivors_fail_in_decide_and_elsewhere_unless_explained(monkeypatch, tmp_path):

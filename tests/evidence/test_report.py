@@ -5,7 +5,10 @@ import shutil
 import pytest
 
 from controller import build_certificate
+from evidence import theorems, timing
 from evidence.__main__ import main
+from monitor import Policy
+from proofs.theorem import Kind
 from tests.check.valid import WHOLE, face
 
 SLOW = "proofs,tests,conditions,mutants,rates,latency"
@@ -68,3 +71,37 @@ def test_the_page_opens_offline_and_names_stay_text(tmp_path):
         assert NAME in page.inner_text("#recordings .problems")
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True]
         assert [url for url in requests if not url.startswith("data:")] == [page.url]
+
+
+@pytest.mark.parametrize(("round_trip_ms", "missed"), [(200, 0), (300, 1), (600, 3)])
+def test_the_policys_time_limits_are_judged_and_speed_ups_only_shown(
+    monkeypatch, round_trip_ms, missed
+):
+    times = {("frame, full HD", by): [1, round_trip_ms] for by in ("socket", "plain")}
+    times["worst", "check"] = [1, 2]
+    slow = {"figure": "times as fast", "value": 3, "target": 40}
+    monkeypatch.setattr("bench.latency.time_all", lambda *_: times)
+    monkeypatch.setattr("bench.latency.tabulate", lambda _: {"Targets": [slow | {"met": False}]})
+    section = timing.run(Policy(), quick=True)
+    assert len(section.problems) == missed
+    assert section.tables["Targets, not judged"] == [slow]
+
+
+def test_safety_properties_are_listed_apart_with_their_bounds():
+    common = {"claim": "", "requirements": [], "faults": {"none": ("m", "a", "b")}, "passed": True}
+    found = [common | {"name": kind, "kind": kind, "bounds": f"{kind} bounds"} for kind in Kind]
+    tables = theorems.assess({"theorems": found, "problems": []}).tables
+    assert [[row["bounds"] for row in rows] for rows in tables.values()] == [
+        ["safety bounds"],
+        ["formula bounds"],
+        ["cases bounds"],
+    ]
+    assert next(iter(tables)) == "Safety properties"
+
+
+def test_the_tools_lie_outside_the_assessed_code(tmp_path):
+    tables = make(tmp_path, "true")[1]["steps"]["inventory"]["tables"]
+    for table in ("Lines of code", "File hashes"):
+        files = [row["file"] for row in tables[table]]
+        assert "monitor/shell/service.py" in files
+        assert [file for file in files if file.startswith("monitor/tools/")] == []

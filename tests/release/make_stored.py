@@ -21,9 +21,6 @@ import numpy as np
 import timm
 import tomli_w
 import torch
-from safetensors.torch import save_model
-
-from bench.channel_cases import TRAIN_POLICY, Scene
 from controller.images import write_image
 from controller.labels import documents, storage
 from controller.labels.annotation import Sign, Switch, Track
@@ -31,6 +28,9 @@ from controller.labels.camera import Camera, write_camera
 from controller.labels.dataset import DataSet, Frame
 from controller.track.training.export import export
 from controller.track.training.recipe import preset_recipe
+from safetensors.torch import save_model
+
+from bench.channel_cases import TRAIN_POLICY, Scene
 from monitor import Policy, Service
 from tests.channel.helpers import KEY, UTC_US, Clock, drive, make_policy
 from tests.faults.pictures import class_folders, picture, save

@@ -18,10 +18,10 @@ def main() -> None:
     options = parser.parse_args()
     if options.target is None:
         # libFuzzer ends its process, so each target needs one of its own.
-        command = [sys.executable, "-m", "fuzz", f"--seconds={options.seconds}"]
+        command = [sys.executable, "-m", "tests.fuzz", f"--seconds={options.seconds}"]
         raise SystemExit(max(subprocess.call([*command, name]) != 0 for name in TARGETS))
     with atheris.instrument_imports(include=["monitor", "spec"]):
-        target = importlib.import_module(f"fuzz.{options.target}")
+        target = importlib.import_module(f"tests.fuzz.{options.target}")
     corpus = Path("build/fuzz", options.target)
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(target.seeds()):

@@ -1,6 +1,6 @@
 """Builds a wheel of the monitor alone, offline: no controller, and no AGPL weights.
 
-python -m tools.monitor_wheel dist
+python -m evidence.monitor_wheel dist
 """
 
 import argparse

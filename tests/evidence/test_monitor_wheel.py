@@ -3,7 +3,7 @@ import sys
 import zipfile
 
 from bench.data import ROOT
-from tools.monitor_wheel import build_wheel
+from evidence.monitor_wheel import build_wheel
 
 
 def test_the_wheel_holds_the_whole_monitor_and_runs_alone(tmp_path):
