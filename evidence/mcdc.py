@@ -1,99 +1,110 @@
 """A pytest plugin that records how each condition of each decision in monitor/ came out.
 
-A decision is an expression of `and`, `or`, `&` or `|` over conditions, or a table that goes to
-`all_hold`. Load it with `-p evidence.mcdc`; it writes to the folder in RAILCERT_MCDC.
+A decision is an expression (see decisions.py), or a table that goes to `all_hold`. Load the plugin
+with `-p evidence.mcdc`; it writes to the file that RAILCERT_MCDC names.
 """
 
 import ast
 import json
+import operator
 import os
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.machinery import SourceFileLoader
-from itertools import product
 from pathlib import Path
 from threading import get_ident
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from evidence.section import ROOT
+import numpy as np
+
+from evidence import decisions
+from evidence.decisions import Value
+from evidence.section import ROOT, trusted_files
 
 # `monitor` must not be imported before it can be instrumented.
 if TYPE_CHECKING:
     from monitor.decide.conditions import Bands, Condition
 
-Value = TypeVar("Value")
-# The conditions that were evaluated, with their values, and the decision's outcome.
-Vector = tuple[tuple[tuple[int, bool], ...], bool]
-
-_pending: dict[tuple[int, str], dict[int, bool]] = defaultdict(dict)
-_vectors: dict[str, set[Vector]] = defaultdict(set)
-_failed_alone: set[str] = set()
+Result = TypeVar("Result")
+# A run as it is stored: for each part that it reached, its number and the fields of its `Value`.
+Vector = tuple[tuple[int, bool, bool], ...]
+RECORDER = "_mcdc"
+IN_PLACE = {ast.BitAnd: "iand", ast.BitOr: "ior", ast.BitXor: "ixor"}
 
 
-def operands(node: ast.expr) -> list[ast.expr]:
-    match node:
-        case ast.BoolOp(values=values):
-            return values
-        case ast.UnaryOp(op=ast.Not(), operand=operand):
-            return [operand]
-        case ast.BinOp(op=ast.BitAnd() | ast.BitOr(), left=left, right=right):
-            compared = any(
-                isinstance(leaf, ast.Compare) for leaf in (*leaves(left), *leaves(right))
-            )
-            return [left, right] if compared else []
-    return []
+class Recorder:
+    """The runs of one module's candidates, by their numbers."""
+
+    iand, ior, ixor = operator.iand, operator.ior, operator.ixor
+
+    def __init__(self) -> None:
+        self.vectors: dict[int, set[Vector]] = defaultdict(set)
+        self._running: dict[tuple[int, int], list[tuple[int, bool, bool]]] = {}
+
+    def begin(self, candidate: int) -> int:
+        """Drops what a run that raised has left."""
+        self._running[get_ident(), candidate] = []
+        return candidate
+
+    def record(self, candidate: int, part: int, value: Result) -> Result:
+        truth = not isinstance(value, np.ndarray) and bool(value)
+        run = self._running[get_ident(), candidate]
+        run.append((part, truth, isinstance(value, bool | np.bool_)))
+        if part == 0:  # the whole, which ends last
+            self.vectors[candidate].add(tuple(run))
+        return value
 
 
-def leaves(node: ast.expr) -> list[ast.expr]:
-    return [leaf for operand in operands(node) for leaf in leaves(operand)] or [node]
+def _call(method: str, *arguments: ast.expr) -> ast.Call:
+    function = ast.Attribute(ast.Name(RECORDER, ast.Load()), method, ast.Load())
+    return ast.Call(function, list(arguments), [])
 
 
-def decisions(tree: ast.AST, path: str) -> Iterator[tuple[str, ast.expr]]:
-    """Outside decide, `a or b` that only picks a value is no decision."""
-    tested = {getattr(node, "test", None) for node in ast.walk(tree)}
-    tested |= {test for node in ast.walk(tree) for test in getattr(node, "ifs", ())}
-    parts = {
-        part for node in ast.walk(tree) if isinstance(node, ast.expr) for part in operands(node)
-    }
-    for node in ast.walk(tree):
-        if isinstance(node, ast.expr) and node not in parts and len(leaves(node)) > 1:
-            compares = any(isinstance(leaf, ast.Compare) for leaf in leaves(node))
-            if node in tested or compares or "/decide/" in path:
-                yield f"{path}:{node.lineno}:{node.col_offset}", node
-
-
-def is_independent(vectors: Iterable[Vector], k: int) -> bool:
-    """Whether two runs differ in outcome and in condition k, and in no other that both reached."""
-    runs = [(dict(values), outcome) for values, outcome in vectors]
-    return any(
-        x != y and {i for i in a.keys() & b.keys() if a[i] != b[i]} == {k}
-        for (a, x), (b, y) in product(runs, runs)
-    )
-
-
-def record(place: str, k: int | None, value: Value) -> Value:
-    if k is None:
-        _vectors[place].add((tuple(_pending.pop((get_ident(), place)).items()), bool(value)))
-    else:
-        _pending[get_ident(), place][k] = bool(value)
-    return value
-
-
-class Instrument(ast.NodeTransformer):
-    def __init__(self, tree: ast.AST, path: str) -> None:
-        self.labels: dict[ast.AST, tuple[str, int | None]] = {}
-        for place, decision in decisions(tree, path):
-            self.labels[decision] = place, None
-            self.labels |= {leaf: (place, k) for k, leaf in enumerate(leaves(decision))}
+class _Instrument(ast.NodeTransformer):
+    def __init__(self, tree: ast.AST) -> None:
+        self._numbers: dict[ast.AST, tuple[int, int]] = {
+            part: (number, part_number)
+            for number, candidate in enumerate(decisions.candidates(tree))
+            for part_number, part in enumerate(decisions.parts(candidate))
+        }
 
     def visit(self, node: ast.AST) -> ast.AST:
         self.generic_visit(node)
-        if node not in self.labels or not isinstance(node, ast.expr):
+        if node not in self._numbers or not isinstance(node, ast.expr):
             return node
-        arguments = [*map(ast.Constant, self.labels[node]), node]
-        return ast.copy_location(ast.Call(ast.Name("_mcdc", ast.Load()), arguments, []), node)
+        number, part = self._numbers[node]
+        candidate = ast.Constant(number) if part else _call("begin", ast.Constant(number))
+        value = node
+        if isinstance(node, decisions.InPlace):
+            value = _call(IN_PLACE[type(node.op)], node.left, node.right)
+        return ast.copy_location(_call("record", candidate, ast.Constant(part), value), node)
+
+
+def execute(source: str, filename: str, scope: dict[str, Any], recorder: Recorder) -> None:
+    tree = decisions.parse(source)
+    _Instrument(tree).visit(tree)
+    scope[RECORDER] = recorder
+    exec(compile(ast.fix_missing_locations(tree), filename, "exec", dont_inherit=True), scope)
+
+
+def conditions(
+    source: str, vectors: Callable[[int], Iterable[Vector]]
+) -> Iterator[tuple[ast.expr, bool]]:
+    """Each condition in the source, and whether it changed an outcome alone."""
+    tree = decisions.parse(source)
+    tests = decisions.branched_on(tree)
+    for number, candidate in enumerate(decisions.candidates(tree)):
+        parts = decisions.parts(candidate)
+        runs = [{parts[k]: Value(*value) for k, *value in each} for each in vectors(number)]
+        for decision, leaves in decisions.decisions(candidate, runs, candidate in tests):
+            shown = decisions.independent(decision, leaves, runs)
+            yield from ((leaf, leaf in shown) for leaf in leaves)
+
+
+_recorders = {path: Recorder() for path in trusted_files()}
+_failed_alone: set[str] = set()
 
 
 def _watching(all_hold: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
@@ -107,30 +118,26 @@ def _watching(all_hold: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool
     return watched
 
 
-def _install() -> None:
-    get_code = SourceFileLoader.get_code
+def pytest_load_initial_conftests() -> None:
+    plain = SourceFileLoader.exec_module
 
     def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
-        code: CodeType | None
-        if module.__name__.startswith("monitor."):
-            tree = ast.parse(Path(loader.path).read_text("utf-8"))
-            Instrument(tree, Path(loader.path).relative_to(ROOT).as_posix()).visit(tree)
-            code = compile(ast.fix_missing_locations(tree), loader.path, "exec", dont_inherit=True)
-            vars(module)["_mcdc"] = record
-        else:
-            code = get_code(loader, module.__name__)
-        assert code
-        exec(code, vars(module))
+        path = Path(loader.path)
+        if path not in _recorders:
+            return plain(loader, module)
+        execute(path.read_text("utf-8"), loader.path, vars(module), _recorders[path])
         if module.__name__ == "monitor.decide.conditions":
             vars(module)["all_hold"] = _watching(module.all_hold)
+        return None
 
     SourceFileLoader.exec_module = exec_module  # type: ignore[assignment]
 
 
-def pytest_load_initial_conftests() -> None:
-    _install()
-
-
 def pytest_sessionfinish() -> None:
-    found = {"vectors": {k: list(v) for k, v in _vectors.items()}, "alone": sorted(_failed_alone)}
-    Path(os.environ["RAILCERT_MCDC"], f"{os.getpid()}.json").write_text(json.dumps(found))
+    vectors = {
+        f"{path.relative_to(ROOT).as_posix()}:{number}": list(runs)
+        for path, recorder in _recorders.items()
+        for number, runs in list(recorder.vectors.items())
+    }
+    found = {"vectors": vectors, "alone": sorted(_failed_alone)}
+    Path(os.environ["RAILCERT_MCDC"]).write_text(json.dumps(found))

@@ -10,6 +10,8 @@ from bench.data import DATA
 settings.register_profile(
     "railcert", deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
+# Coverage must not depend on luck.
+settings.register_profile("same cases", settings.get_profile("railcert"), derandomize=True)
 # A mutant needs the same cases on every run, and no shrinking.
 settings.register_profile(
     "mutants",
@@ -17,7 +19,8 @@ settings.register_profile(
     derandomize=True,
     phases=[Phase.explicit, Phase.generate],
 )
-settings.load_profile("mutants" if os.environ.get("RAILCERT_MUTANTS") else "railcert")
+PROFILES = {"RAILCERT_MUTANTS": "mutants", "RAILCERT_SAME_CASES": "same cases"}
+settings.load_profile(next((PROFILES[key] for key in PROFILES if os.environ.get(key)), "railcert"))
 
 
 @pytest.fixture(autouse="RAILCERT_MUTANTS" in os.environ)
