@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from tqdm import tqdm
 
 from bench.channel_cases import TRAIN_POLICY
 from bench.data import DATA, nordland_index
 from bench.report import Row, Tables, main
 from controller.common.images import read_image
+from controller.common.progress import progress
 from controller.run.perception import Perception
 from controller.signs.detector import Detector
 from controller.track.ensemble import Ensemble
@@ -51,7 +51,7 @@ def observe(signs_a_frame: int, every: int) -> Outcomes:
             check(data, POLICY), decode(data, POLICY.limits).image, Cause.CLEAR, 0, POLICY
         )
 
-    for row in tqdm(nordland_index("test")[::every], "frames", disable=None):
+    for row in progress(nordland_index("test")[::every], "frames"):
         small = read_image(DATA / "nordland" / "images" / f"{row['name']}.jpg")
         picture = np.asarray(cv2.resize(small, (1920, 1080), interpolation=cv2.INTER_CUBIC), "u1")
         outcomes.open_line.append(frame(both.claims(picture).certificate()))

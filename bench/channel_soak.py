@@ -5,12 +5,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from tqdm import trange
 
 from bench.channel import served
 from bench.channel_cases import TRAIN_POLICY
 from bench.report import Tables, main
 from controller import build_certificate
+from controller.common.progress import progress
 from controller.training.signs.render.drawing import BAR_DEG, draw_face
 from monitor import Client, Policy, check
 
@@ -46,7 +46,7 @@ def measure(quick: bool) -> Tables:
         served(stall_ms=HOUR_MS, idle_ms=HOUR_MS) as monitor,
         Client(monitor.address, timeout_s=3600) as client,
     ):
-        for number in trange(total, disable=None):
+        for number in progress(range(total), "soak", unit="certificate"):
             index = number % len(certificates)
             mismatched += client.submit(certificates[index]) != expected[index]
             if (number + 1) % 20_000 == 0:

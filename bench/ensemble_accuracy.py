@@ -2,12 +2,11 @@
 
 from itertools import chain
 
-from tqdm import tqdm
-
 from bench.data import DATA, nordland_index
 from bench.report import Row, Tables, main
 from bench.track_cases import CONDITIONS, NORDLAND, judge
 from controller.common.images import list_images, read_image
+from controller.common.progress import progress
 from controller.datasets.track_frames import find_frames
 from controller.track.ensemble import Ensemble
 from controller.track.model_file import NETWORKS
@@ -21,7 +20,7 @@ POOR_IOU = 0.9  # failures under MIN_IOU are too few to show how they coincide
 
 def degraded(ensemble: Ensemble, condition: str) -> list[Outcome]:
     outcomes = []
-    for frame in tqdm(find_frames(DATA / "nordland", "test"), condition, disable=None):
+    for frame in progress(find_frames(DATA / "nordland", "test"), condition):
         image = read_image(DATA / "network-maps" / f"{frame.name}-{condition}" / "frame.jpg")
         outcomes.append(assess(frame, image, frame.read()[1], ensemble.maps(image), NORDLAND))
     return outcomes

@@ -3,10 +3,9 @@
 from fractions import Fraction
 from itertools import chain, islice
 
-from tqdm import tqdm
-
 from bench.report import Row, Tables, main
 from bench.track_cases import CONDITIONS, judge, network_frames
+from controller.common.progress import progress
 from monitor import Policy
 from monitor.judge.gate import score_maps
 from monitor.policy.perception import Gate
@@ -19,7 +18,7 @@ def measure(quick: bool) -> Tables:
     rows: list[Row] = []
     for table in (Gate(voting="pmv"), Gate(voting="mcv")):
         equal = 0
-        for frame in tqdm(frames, table.voting, leave=False, disable=None):
+        for frame in progress(frames, table.voting):
             maps = [each.tobytes() for each in frame.maps]
             wanted = gate(maps, exact(table.theta), exact(table.gamma), table.voting)
             found = {r.requirement for r in judge(None, frame.maps, Policy(gate=table)).reasons}

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
-from tqdm import tqdm
 
 from bench.data import ROOT
 from bench.latency_cases import Case, typical, worst
 from bench.report import Row, Tables, main
 from bench.track_cases import NORDLAND
 from controller.common.policy_file import write_policy
+from controller.common.progress import progress
 from monitor import Policy
 
 Times = dict[tuple[str, str], list[float]]
@@ -45,7 +45,7 @@ def time_case(case: Case, contenders: Sequence[str], policy: Policy) -> Times:
 def time_all(quick: bool, policy: Policy = NORDLAND) -> Times:
     times: Times = {}
     plan = chain(((case, True) for case in typical()), ((case, False) for case in worst()))
-    for case, compared in tqdm(plan, "cases", disable=None):
+    for case, compared in progress(plan, "cases", unit="case"):
         contenders = ["check", "plain"] if compared else ["check"]
         if case.name == "gate":
             contenders.append("lean")

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import numpy as np
-from tqdm import tqdm
 
 from bench import sign_cases as cases
 from bench.report import Row, Tables, main, rate
 from bench.sign_cases import LABELS, WHOLE_IMAGE, Case
 from controller import build_certificate
+from controller.common.progress import progress
 from controller.training.signs.analysis.paper import Deltas, paper_sign
 from controller.training.signs.render.perturbations import PERTURBATIONS
 from monitor import Policy, check
@@ -27,7 +27,7 @@ def claims(source: Iterable[Case], true: bool) -> Iterator[Claim]:
 
 def row(name: str, source: Iterable[Claim], least: float, most: float, policy: Policy) -> Row:
     n: Counter[str] = Counter()
-    for case, label in tqdm(source, name, leave=False, disable=None):
+    for case, label in progress(source, name, unit="case"):
         n.update(
             claims=1,
             ours=check(build_certificate(case.image, [(label, case.box)]), policy).accepted,

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from itertools import chain, islice
 
 import numpy as np
-from tqdm import tqdm
 
 from bench.baselines import GAMMA, plain_gate
 from bench.labels_data import l4r_nlb
@@ -23,6 +22,7 @@ from bench.track_cases import (
 )
 from bench.track_faults import blind_pictures, mask_faults
 from controller.common.images import Pixels
+from controller.common.progress import progress
 from controller.datasets.labels4rails.dataset import find_datasets
 from controller.datasets.labels4rails.rails import columns_at, rail_lines
 from controller.datasets.labels4rails.raster import ego_mask
@@ -86,7 +86,7 @@ def geometry(stride: int, policy: Policy) -> list[Row]:
     overstated = [0.0]
     with l4r_nlb() as folder:
         annotations = chain(*(dataset.annotations() for dataset in find_datasets([folder])))
-        for _, annotation in tqdm(islice(annotations, 0, None, stride), "shapes", disable=None):
+        for _, annotation in progress(islice(annotations, 0, None, stride), "shapes"):
             if annotation.ego is None:
                 continue
             rails = rail_lines(annotation.ego)
@@ -123,7 +123,7 @@ def planted(frames: Sequence[Frame], rounds: int, policy: Policy) -> list[Row]:
         past = (judge(image, maps, policy).range_m or 0) > from_m
         counts[name].update(cases=1, past=past, paper=paper_accepts(maps))
 
-    for frame in tqdm(list(frames) * rounds, "faults", disable=None):
+    for frame in progress(list(frames) * rounds, "faults"):
         for name, mask, from_m in mask_faults(rng, frame.truth):
             count(name, frame.image, mask, from_m)
             count(f"{name}, with rails painted to fit", painted_rails(mask), mask, from_m)
@@ -139,7 +139,7 @@ def planted(frames: Sequence[Frame], rounds: int, policy: Policy) -> list[Row]:
 def other_frames(frames: Sequence[Frame], policy: Policy) -> list[Row]:
     """Every frame's picture under every other frame's maps."""
     cases = past = by_paper = 0
-    for source in tqdm(frames, "pairs", disable=None):
+    for source in progress(frames, "pairs"):
         claimed_m = judge(source.image, source.maps, policy).range_m or 0
         mask = score_maps(source.maps, policy.gate).fusion.mask(source.maps)
         paper = paper_accepts(source.maps)

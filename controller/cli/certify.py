@@ -9,8 +9,10 @@ import numpy as np
 from controller.certificate import build_certificate, quantise_map
 from controller.cli.options import EXISTING_FILE, OUTPUT_FILE
 from controller.common.errors import InputError
+from controller.common.files import write_whole
 from controller.common.images import Pixels, read_image
-from controller.datasets.yolo.boxes import find_class_names, read_class_names, read_signs
+from controller.datasets.yolo.boxes import read_signs
+from controller.datasets.yolo.data_yaml import find_class_names, read_class_names
 
 
 def read_map(path: Path) -> Pixels:
@@ -51,7 +53,6 @@ def certify(
         signs = read_signs(labels, read_class_names(data) if data else find_class_names(labels))
     pixels = read_image(image, cv2.IMREAD_ANYCOLOR)
     certificate = build_certificate(pixels, signs, map(read_map, maps) if maps else None)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_bytes(certificate)
+    write_whole(output, certificate)
     claims = [f"{len(signs)} sign(s)"] if signs is not None else []
     click.echo(f"{output}: {' and '.join(claims + ['the track'] * bool(maps))}")

@@ -20,6 +20,7 @@ from controller.cli.options import (
     json_option,
 )
 from controller.common.errors import InputError
+from controller.common.files import write_whole
 from controller.faults.findings import Caution, HeldOut, find_limits
 from controller.faults.recipes import PRESETS, RECIPES, Recipe, preset_recipe
 
@@ -158,7 +159,7 @@ def inspect(
     summary = report.inspection(results, held_out, caution)
     output.mkdir(parents=True, exist_ok=True)
     report.write_csv(results, table)
-    page.write_text(report.page(summary, results, model, grad_cam, lime, output), "utf-8")
+    write_whole(page, report.page(summary, results, model, grad_cam, lime, output).encode())
     click.echo(json.dumps(summary) if as_json else report.text(summary))
     click.echo(f"Wrote {page} and {table}", err=True)
 
@@ -190,6 +191,5 @@ def _validate(trainer: "Trainer", options: Options) -> list[HeldOut]:
     results = evaluation.evaluation(data, trainer.recipe, validation, caution)
     click.echo(json.dumps(results) if options["as_json"] else evaluation.text(results))
     if report := options["report"]:
-        report.parent.mkdir(parents=True, exist_ok=True)
-        report.write_text(evaluation.page(results), "utf-8")
+        write_whole(report, evaluation.page(results).encode())
     return validation.held_out(data)

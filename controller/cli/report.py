@@ -2,19 +2,11 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable
-from typing import TypeVar
 
 import click
-from tqdm import tqdm
 
 from controller.common.errors import InputError
-
-T = TypeVar("T")
-
-
-def progress(items: Iterable[T], title: str) -> Iterable[T]:
-    return tqdm(items, title, unit="frame", disable=None, leave=False, delay=0.5)
+from controller.common.progress import write_line
 
 
 def printable(text: str) -> str:
@@ -48,4 +40,4 @@ class Problems:
     def _add(self, kind: str, line: str) -> None:
         self.lines.append(line)
         self._counts[kind] += 1
-        tqdm.write(printable(f"{kind}: {line}"), sys.stderr)
+        write_line(printable(f"{kind}: {line}"), err=True)

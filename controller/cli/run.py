@@ -8,7 +8,6 @@ from pathlib import Path
 
 import click
 import cv2
-from tqdm import tqdm
 
 from controller.cli.options import (
     EXISTING_FILE,
@@ -19,6 +18,7 @@ from controller.cli.options import (
     json_option,
 )
 from controller.common.errors import InputError
+from controller.common.progress import progress, write_line
 from monitor import Cause, ChannelError, Policy, read_key
 
 
@@ -103,11 +103,8 @@ def run(
             writer = stack.enter_context(VideoWriter(video, frames.fps)) if video else None
             reports = ride(frames.frames, perception, link, certificates)
             started = time.perf_counter()
-            for report in tqdm(
-                reports, total=frames.length, unit="frame", disable=None, leave=False
-            ):
-                with tqdm.external_write_mode():
-                    click.echo(report.as_json() if as_json else report.as_text())
+            for report in progress(reports, "Running", total=frames.length):
+                write_line(report.as_json() if as_json else report.as_text())
                 counts[report.status] += 1
                 if report.directive and report.directive.cause is Cause.UNCONFIGURED:
                     unconfigured = True

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from controller.common.files import write_whole
+from controller.common.toml_file import toml_text
 from monitor import Policy
 
 
@@ -18,8 +19,7 @@ def policy_text(policy: Policy, comment: str = "") -> str:
         changed = {key: value for key, value in (table or {}).items() if value != default.get(key)}
         if changed:
             tables[name] = changed
-    heading = "".join(f"# {line}\n" for line in comment.splitlines())
-    return heading + msgspec.toml.encode(tables).decode()
+    return toml_text(tables, comment)
 
 
 def write_policy(path: Path, policy: Policy, comment: str = "") -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Collection
 from pathlib import Path
 
 from controller.common.errors import InputError
@@ -24,6 +25,19 @@ def read_index(path: Path, *required: str) -> list[tuple[int, dict[str, str]]]:
         raise InputError(f"{path}: save it as CSV in UTF-8 ({error})") from error
     columns = " and ".join(f"`{name}`" for name in required)
     raise InputError(f"{path}: expected CSV in UTF-8, with a row that names the columns {columns}")
+
+
+def read_splits(path: Path, pictures: Collection[Path]) -> dict[Path, str]:
+    """The split of each picture that the index names, in any case, with its extension or not."""
+    stems = {picture.name.casefold(): picture.stem.casefold() for picture in pictures}
+    splits: dict[str, str] = {}
+    for number, row in read_index(path, "name", "split"):
+        name, split = row["name"].casefold(), row["split"].casefold()
+        if not (name and split):
+            raise InputError(f"{path}, row {number}: no name or no split")
+        if splits.setdefault(stems.get(name, name), split) != split:
+            raise InputError(f"{path}, row {number}: {row['name']} is in two splits")
+    return {each: splits[stem] for each in pictures if (stem := each.stem.casefold()) in splits}
 
 
 def _named(header: list[str], row: list[str], path: Path, number: int) -> dict[str, str]:

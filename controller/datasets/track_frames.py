@@ -8,7 +8,7 @@ import numpy as np
 
 from controller.common.errors import InputError
 from controller.common.images import Pixels, list_images, read_image
-from controller.datasets.index_file import INDEX, read_index
+from controller.datasets.index_file import INDEX, read_splits
 from controller.datasets.labels4rails.annotation import read_annotation
 from controller.datasets.labels4rails.dataset import DataSet, find_datasets
 from controller.datasets.labels4rails.raster import ego_mask
@@ -47,10 +47,12 @@ def find_frames(folder: Path, split: str) -> list[Frame]:
         found = _masked(dataset) | _annotated(dataset)
         index = dataset.root / INDEX
         if split != EVERY_SPLIT and index.exists():
-            splits = _read_splits(index, dataset)
+            splits = read_splits(index, dataset.images.values())
             seen_splits.update(splits.values())
             found = {
-                name: each for name, each in found.items() if splits.get(name) == split.lower()
+                name: each
+                for name, each in found.items()
+                if splits.get(each.image_path) == split.casefold()
             }
         frames += found.values()
     if not frames:
@@ -95,16 +97,3 @@ def _read_mask(path: Path) -> Pixels:
     if mask[0].all() or cv2.erode(between, WIDER_THAN_AN_EDGE).any():
         raise InputError(f"{path}: a mask shows the ego track in one colour on black, and no more")
     return mask
-
-
-def _read_splits(path: Path, dataset: DataSet) -> dict[str, str]:
-    """Each frame's split. The index may name a frame with or without its extension."""
-    stems = {image.name: stem for stem, image in dataset.images.items()}
-    splits: dict[str, str] = {}
-    for number, row in read_index(path, "name", "split"):
-        name, split = stems.get(row["name"], row["name"]), row["split"].lower()
-        if not (name and split):
-            raise InputError(f"{path}, row {number}: no name or no split")
-        if splits.setdefault(name, split) != split:
-            raise InputError(f"{path}, row {number}: {name} is in two splits")
-    return splits

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
-from tqdm import tqdm
 
 from controller.common.errors import InputError
 from controller.common.images import Pixels
+from controller.common.progress import progress
 from controller.common.workers import map_in_order
 from controller.faults.groups import find_groups
 from controller.faults.labels import find_labels
@@ -36,7 +36,7 @@ def load_dataset(folder: Path, longer_side: int) -> DataSet:
     left_out = {shown_name(path, folder): "not in the index" for path in unlisted}
     read = map_in_order(partial(try_photograph, longer_side=longer_side), (x.path for x in labels))
     kept, photographs = [], []
-    for label, result in zip(tqdm(labels, "Reading", disable=None, delay=1), read, strict=True):
+    for label, result in zip(progress(labels, "Reading", unit="picture"), read, strict=True):
         if isinstance(result, Photograph):
             kept.append(label)
             photographs.append(result)

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Self
 
 import onnx
-import onnxruntime
 import torch
 from torch import Tensor, nn
 
 from controller.common.onnx_export import to_onnx
+from controller.common.onnx_session import open_session
 from controller.common.workers import map_in_order
 
 _ATTRIBUTE = onnx.AttributeProto
@@ -26,17 +26,11 @@ class EightBit:
     def __init__(self, graph: bytes, example: Tensor) -> None:
         """Raises ValueError unless the graph is plain arithmetic on such a picture."""
         self.graph = graph
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # a picture to each core is quicker than sharing one
-        options.log_severity_level = 4
         try:
             _require_plain(onnx.load_model_from_string(graph))
-            self._session = onnxruntime.InferenceSession(
-                graph,
-                options,
-                ["CPUExecutionProvider"],
-                disabled_optimizers=["SkipLayerNormFusion"],  # slower than what it replaces
-            )
+            # A picture to each core is quicker than sharing one, and that fusion is slower than
+            # what it replaces.
+            self._session = open_session(graph, 1, disabled_optimisers=["SkipLayerNormFusion"])
             self.shape = self._features(example).shape
         except Exception as error:  # those of ONNX Runtime and protobuf share no other base
             raise ValueError(f"its 8-bit backbone cannot be used: {error}") from error

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from torch import Tensor
-from tqdm import tqdm
 
 from controller.common.errors import InputError
+from controller.common.progress import progress
 from controller.common.workers import map_in_order
 from controller.faults.findings import Limits
 from controller.faults.model import Model
@@ -36,7 +36,7 @@ def inspect_folder(folder: Path, model: Model, limits: Limits) -> list[Result]:
 
     def pictures() -> Iterator[Tensor]:
         read = map_in_order(partial(try_photograph, longer_side=model.recipe.read_side), paths)
-        for path, each in zip(tqdm(paths, "Inspecting", disable=None, delay=1), read, strict=True):
+        for path, each in zip(progress(paths, "Inspecting", unit="picture"), read, strict=True):
             if isinstance(each, str):
                 results.append(Result(path, shown_name(path, folder), "unreadable", None, each))
             else:

@@ -7,9 +7,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
-from tqdm import tqdm
 
 from controller.common.pages import jpeg_url, render
+from controller.common.progress import progress
 from controller.faults import explanations
 from controller.faults.findings import Caution, HeldOut, find_limits, held_out_findings
 from controller.faults.inspection import FINDINGS, Result
@@ -57,7 +57,7 @@ def page(
     worst = [each for each in results if each.probability is not None][: max(grad_cams, limes)]
     explained = [
         (each, _tiles(each.path, model, rank < grad_cams, rank < limes))
-        for rank, each in enumerate(tqdm(worst, "Explaining", disable=None, delay=1))
+        for rank, each in enumerate(progress(worst, "Explaining", unit="picture"))
     ]
     return render(
         Path(__file__).with_name("inspection.html"),

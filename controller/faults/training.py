@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from controller.common.errors import InputError
+from controller.common.progress import progress
 from controller.faults.dataset import DataSet, Flags, Indices
 from controller.faults.eight_bit import quantise
 from controller.faults.findings import HeldOut, Predictions
@@ -62,7 +62,7 @@ class Trainer:
         """A picture whose fold is negative takes no part."""
         predictions = Predictions(np.zeros(len(folds), np.float32), np.zeros(len(folds), bool))
         curves = []
-        for fold in tqdm(np.unique(folds[folds >= 0]), "Folds", disable=None, delay=1):
+        for fold in progress(np.unique(folds[folds >= 0]), "Folds", unit="fold"):
             held_out = folds == fold
             _, predicted, curve = self._train((folds >= 0) & ~held_out, held_out)
             predictions.probability[held_out], predictions.familiar[held_out] = predicted
@@ -79,7 +79,7 @@ class Trainer:
         unseen, curve = inputs[: len(held_out)][torch.from_numpy(held_out)], []
         layers = self.trained_layers(network)
         epochs = fit(layers, inputs, self.labels, rows, self.recipe)
-        for scores in tqdm(epochs, "Epochs", self.recipe.epochs, False, disable=None, delay=1):
+        for scores in progress(epochs, "Epochs", unit="epoch", total=self.recipe.epochs):
             if not np.isfinite(scores).all():
                 raise InputError("training diverged: the loss is not a number")
             if held_out.any():
@@ -113,7 +113,7 @@ class Trainer:
         return network if self.recipe.fine_tune else network.head
 
     def _inputs(self, network: Network) -> Tensor:
-        copies = tqdm(self.copies(), "Pictures", len(self.labels), False, disable=None, delay=1)
+        copies = progress(self.copies(), "Pictures", unit="picture", total=len(self.labels))
         rows = iter(
             copies if self.recipe.fine_tune else map(Tensor.bfloat16, network.features(copies))
         )

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cv2
-from tqdm import tqdm
 
 from controller.common.errors import InputError
 from controller.common.files import write_whole
+from controller.common.progress import progress
 from controller.common.video import VideoReader
 
 
@@ -22,7 +22,7 @@ def take_frames(
     reader = VideoReader(video)
     due, last = (seconds * reader.fps for seconds in span_s)
     taken = 0
-    for number, pixels in enumerate(tqdm(reader, total=reader.count, disable=None, leave=False)):
+    for number, pixels in enumerate(progress(reader, "Reading", total=reader.count)):
         if number > last:
             break
         if isinstance(pixels, str):

@@ -1,12 +1,12 @@
 """What `railcert run` reads: a picture, a folder of pictures, or a video."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from controller.common.errors import InputError
+from controller.common.files import natural_order
 from controller.common.images import IMAGE_SUFFIXES, Pixels, list_images, read_image
 from controller.common.video import VideoReader
 
@@ -28,7 +28,8 @@ class Source(NamedTuple):
 
 def open_source(path: Path) -> Source:
     if path.is_dir():
-        pictures = sorted(list_images(path), key=_in_counting_order)
+        # The directive depends on the order.
+        pictures = sorted(list_images(path), key=lambda each: natural_order(each.name))
         if not pictures:
             raise InputError(f"{path}: no pictures in this folder")
         others = sorted(set(path.glob("[!.]*")) - set(pictures))
@@ -37,12 +38,6 @@ def open_source(path: Path) -> Source:
         return Source(_pictures([path]), 1, PICTURES_PER_SECOND, [])
     video = VideoReader(path)
     return Source(_video_frames(path, video), video.count, video.fps, [])
-
-
-def _in_counting_order(path: Path) -> list[str | int]:
-    """frame9 before frame10: the directive depends on the order."""
-    parts = re.split(r"([0-9]+)", path.name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 def _pictures(paths: list[Path]) -> Iterator[Frame]:

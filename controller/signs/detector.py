@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from controller.certificate import match_labels
 from controller.common.errors import InputError
 from controller.common.images import Pixels
+from controller.common.onnx_session import open_session
 from controller.signs.letterbox import Letterbox, Values
 from controller.signs.thresholds import SHIPPED_THRESHOLD, THRESHOLD
 from monitor.decide.sign import Label
@@ -104,14 +105,10 @@ class Detector:
 
 
 def _open(model: Path, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    # Spinning between frames would take a core from the monitor.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
     if model.suffix.lower() == ".pt":
         raise InputError(f"{model}: PyTorch weights; convert them with `railcert signs export`")
     try:
-        return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        return open_session(model, threads)
     except Exception as error:  # ONNX Runtime's errors share no other base
         raise InputError(f"{model}: not an ONNX model that can be run: {error}") from None
 

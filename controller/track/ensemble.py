@@ -5,11 +5,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from controller.common.errors import InputError
 from controller.common.images import Pixels
+from controller.common.onnx_session import open_session
 from controller.track.model_file import NETWORKS, SHIPPED, Window, read_model_file
 
 MAP_SIZE = (512, 288)  # at least; models that see more get larger maps
@@ -25,15 +25,8 @@ class Model:
     def __init__(self, path: Path, threads: int = 1) -> None:
         self.name, self.file = path.stem, read_model_file(path)
         self._path = path.parent / self.file.onnx
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        # Waiting threads would take the cores from the next network and from the monitor.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(
-                self._path, options, ["CPUExecutionProvider"]
-            )
+            self._session = open_session(self._path, threads)
             self._input = self._session.get_inputs()[0]
             self.scores(np.zeros((*self.file.size[::-1], 3), np.uint8))
         except InputError:

@@ -57,10 +57,3 @@ def read_model_file(path: Path) -> ModelFile:
         return msgspec.convert(keys | words, ModelFile)
     except (OSError, ValueError) as error:
         raise InputError(f"model file {path}: {error}") from error
-
-
-def write_model_file(path: Path, model: ModelFile) -> None:
-    # JSON's strings, numbers and arrays are also TOML's.
-    values = msgspec.structs.asdict(model).items()
-    lines = [f"{key} = {msgspec.json.encode(value).decode()}\n" for key, value in values]
-    path.write_text("".join(lines), "utf-8")

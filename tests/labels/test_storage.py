@@ -1,5 +1,6 @@
 import codecs
 import json
+import errno
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -76,7 +77,7 @@ def test_of_many_saves_from_one_revision_exactly_one_wins(tmp_path):
 
 def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
     def full(_descriptor):
-        raise OSError("No space left on device")
+        raise OSError(errno.ENOSPC, "No space left on device")
 
     root = make_dataset(tmp_path, {"a": document()})
     monkeypatch.setattr(os, "fsync", full)

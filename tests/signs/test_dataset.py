@@ -42,9 +42,7 @@ def test_a_bad_label_is_named_with_its_line(tmp_path, row, cause):
         truth_of(tmp_path, f"\n{row}")
 
 
-@pytest.mark.parametrize(
-    ("names", "cause"), [("[cat, Sh0, Sh1]", "named Wn7"), ("[", "not a YOLO")]
-)
+@pytest.mark.parametrize(("names", "cause"), [("[cat, Sh0, Sh1]", "named Wn7"), ("[", "not YAML")])
 def test_other_data_sets_are_refused(tmp_path, names, cause):
     with pytest.raises(InputError, match=cause):
         truth_of(tmp_path, "", names)

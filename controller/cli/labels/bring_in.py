@@ -8,8 +8,9 @@ import click
 import numpy as np
 
 from controller.cli.options import EXISTING_FILE, EXISTING_FOLDER, OUTPUT_FOLDER
-from controller.cli.report import Problems, progress, say
+from controller.cli.report import Problems, say
 from controller.common.errors import InputError
+from controller.common.progress import progress
 from controller.datasets.labels4rails.camera import Camera, write_camera
 from controller.datasets.labels4rails.dataset import DataSet
 

@@ -7,8 +7,9 @@ import click
 
 from controller.cli.labels.options import FILTER_HELP, datasets_argument, where_option
 from controller.cli.options import OUTPUT_FOLDER, json_option
-from controller.cli.report import Problems, progress, say
+from controller.cli.report import Problems, say
 from controller.common.errors import InputError
+from controller.common.progress import progress
 from controller.datasets.labels4rails.annotation import Annotation, Size
 from controller.datasets.labels4rails.dataset import DataSet, Frame
 from controller.datasets.labels4rails.raster import Greys

@@ -8,7 +8,8 @@ import click
 
 from controller.cli.labels.options import FILTER_HELP, datasets_argument, where_option
 from controller.cli.options import json_option
-from controller.cli.report import Problems, progress, say
+from controller.cli.report import Problems, say
+from controller.common.progress import progress
 from controller.datasets.labels4rails.dataset import DataSet
 from controller.labelling.check import Finding, check_folders, check_frame, unusable_parts
 from controller.labelling.selection import Filter

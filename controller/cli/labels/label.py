@@ -10,9 +10,10 @@ import click
 
 from controller.cli.labels.options import clip_option, datasets_argument, models_option
 from controller.cli.options import json_option, policy_option
-from controller.cli.report import Problems, progress, say
+from controller.cli.report import Problems, say
 from controller.common.errors import InputError
 from controller.common.images import read_image
+from controller.common.progress import progress
 from controller.datasets.labels4rails import storage
 from controller.datasets.labels4rails.annotation import view
 from controller.datasets.labels4rails.dataset import DataSet

@@ -13,6 +13,7 @@ from controller.cli.options import (
     json_option,
     policy_option,
 )
+from controller.common.files import write_whole
 from monitor import Policy
 
 OPEN_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
@@ -122,6 +123,6 @@ def evaluate(
     encoded = msgspec.json.encode(results)
     click.echo(encoded if as_json else report.text(results))
     if output:
-        output.with_suffix(".json").write_bytes(encoded)
-        output.write_text(report.page(results, outcomes, ensemble, policy), "utf-8")
+        write_whole(output.with_suffix(".json"), encoded)
+        write_whole(output, report.page(results, outcomes, ensemble, policy).encode())
         click.echo(f"Wrote {output} and {output.with_suffix('.json')}", err=True)

@@ -9,6 +9,7 @@ import msgspec
 
 from controller.cli.options import EXISTING_FOLDER, OUTPUT_FILE, json_option
 from controller.common.errors import InputError
+from controller.common.files import write_whole
 from controller.common.images import list_images
 from controller.common.policy_file import policy_text
 from controller.datasets.labels4rails.dataset import find_datasets
@@ -62,6 +63,6 @@ def fit_camera(
         fitting.check_lens(lens, fit.camera)
     text = policy_text(Policy(camera=fit.camera), f"Fitted to {fit.frames} frames.")
     if output:
-        with output.open("a", encoding="utf-8") as file:
-            file.write("\n" * bool(file.tell()) + text)
+        earlier = output.read_bytes() if output.exists() else b""
+        write_whole(output, b"\n".join(filter(None, [earlier, text.encode()])))
     click.echo(json.dumps(msgspec.to_builtins(fit._asdict())) if as_json else text.rstrip())

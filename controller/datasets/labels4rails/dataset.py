@@ -1,6 +1,5 @@
 """A Labels4Rails data set: a folder with `images/`, `annotations/` and `camera/`."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 from PIL import ExifTags, Image
 
 from controller.common.errors import InputError
+from controller.common.files import natural_order
 from controller.common.images import list_images
 from controller.datasets.labels4rails.annotation import NO_EXTRAS, Annotation, Size, read_annotation
 from controller.datasets.labels4rails.camera import Camera, read_camera
@@ -48,7 +48,7 @@ class DataSet:
 
     def frames(self) -> list["Frame"]:
         """Those with a picture, labels or both, with frame_2 before frame_10."""
-        names = sorted(self.images.keys() | self.annotation_paths.keys(), key=_natural_order)
+        names = sorted(self.images.keys() | self.annotation_paths.keys(), key=natural_order)
         return [Frame(self, name) for name in names]
 
 
@@ -105,10 +105,6 @@ def find_datasets(folders: Iterable[Path]) -> list[DataSet]:
 
 def _is_dataset(folder: Path) -> bool:
     return (folder / "annotations").is_dir() or (folder / "images").is_dir()
-
-
-def _natural_order(name: str) -> tuple[str, str]:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(24), name), name
 
 
 def _picture_size(path: Path) -> Size:

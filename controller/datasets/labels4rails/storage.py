@@ -7,15 +7,13 @@ revision. A damaged file has no revision, so it cannot be saved over. Files are 
 import fcntl
 import hashlib
 import json
-import os
-import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from controller.common.errors import InputError
+from controller.common.files import opened_folder, replacing, write_whole
 from controller.datasets.labels4rails.annotation import Document, parse_annotation, read_bytes
 from controller.datasets.labels4rails.dataset import Frame
 from controller.datasets.labels4rails.documents import empty_document, tidied
@@ -49,17 +47,14 @@ def save(frame: Frame, document: Document, revision: str) -> str:
     document = tidied(document)
     extras, data = document.get("railcert"), _encode(document, frame.path)
     frame.path.parent.mkdir(exist_ok=True)
-    with _locked(frame.path.parent), _staged(frame.path, data) as staged:
+    with _locked(frame.path.parent), replacing(frame.path, data):
         # Other tools take no lock, so compare as late as possible.
         _require(frame, revision)
         if extras:
-            frame.spare_path.parent.mkdir(exist_ok=True)
             spare = _encode({"railcert": extras, "tracks": {}}, frame.spare_path)
-            with _staged(frame.spare_path, spare) as staged_spare:
-                staged_spare.replace(frame.spare_path.resolve())
+            write_whole(frame.spare_path, spare)
         else:
             frame.spare_path.unlink(missing_ok=True)
-        staged.replace(frame.path.resolve())
     return _revision(data)
 
 
@@ -104,24 +99,6 @@ def _encode(document: Document, path: Path) -> bytes:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
+    with opened_folder(folder) as descriptor:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def _staged(path: Path, data: bytes) -> Iterator[Path]:
-    staged = path.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with staged.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, staged)
-        yield staged
-    finally:
-        staged.unlink(missing_ok=True)

@@ -1,11 +1,9 @@
-"""YOLO label files, and the data.yaml that names their classes."""
+"""YOLO label files: one box a line."""
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-
-import yaml
 
 from controller.certificate import Sign, parse_label
 from controller.common.errors import InputError
@@ -18,31 +16,10 @@ LARGEST_FRACTION = 2
 Truth = list[tuple[Label, tuple[float, float, float, float]]]
 
 
-def read_class_names(path: Path) -> dict[int, str]:
-    try:
-        content = yaml.safe_load(_text(path))
-    except yaml.YAMLError as error:
-        raise InputError(f"{path}: not YAML: {error}") from error
-    names = content.get("names") if isinstance(content, dict) else None
-    if isinstance(names, list):
-        names = dict(enumerate(names))
-    if not isinstance(names, dict) or not all(str(key).isdecimal() for key in names):
-        raise InputError(f"{path}: needs `names`, as a list or by class number")
-    return {int(number): str(name) for number, name in names.items()}
-
-
-def find_class_names(labels: Path) -> dict[int, str] | None:
-    """From the data.yaml beside the label file, or at the root of its data set."""
-    for folder in labels.resolve().parents[:3]:
-        if (folder / "data.yaml").is_file():
-            return read_class_names(folder / "data.yaml")
-    return None
-
-
 def read_boxes(path: Path, names: Mapping[int, str] | None) -> list[tuple[int, Sign]]:
     """Each line's number, class name and box, from `class x y w h [confidence]`."""
     boxes = []
-    for number, line in enumerate(_text(path).splitlines(), 1):
+    for number, line in enumerate(read_text(path, MAX_BYTES).splitlines(), 1):
         content = line.partition("#")[0]
         # Where spaces, tabs or semicolons part the numbers, a comma is a decimal mark.
         fields = re.findall(r"[^\s;\"]+", content.replace(", ", " "))
@@ -70,6 +47,12 @@ def read_signs(path: Path, names: Mapping[int, str] | None) -> list[Sign]:
     return signs
 
 
+def write_boxes(path: Path, boxes: Iterable[tuple[int, Sequence[float]]]) -> None:
+    """Each is a class's number, and x y w h as fractions of the image."""
+    lines = (f"{number} {' '.join(f'{x:.6f}' for x in box)}\n" for number, box in boxes)
+    path.write_text("".join(lines))
+
+
 def _class_name(field: str, names: Mapping[int, str] | None) -> str:
     if not re.fullmatch(r"\d+(\.0*(e\+?0+)?)?", field):
         return field
@@ -92,9 +75,9 @@ def _box(fields: list[str]) -> tuple[float, ...]:
     return box
 
 
-def _text(path: Path) -> str:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: larger than {MAX_BYTES} bytes")
+def read_text(path: Path, max_bytes: int) -> str:
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"{path}: larger than {max_bytes} bytes")
     try:
         return path.read_text("utf-8-sig")
     except UnicodeError as error:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
-import yaml
 
 from controller.certificate import LABELS, match_labels
 from controller.common.errors import InputError
 from controller.common.images import list_images
 from controller.datasets.yolo.boxes import Truth, read_boxes
+from controller.datasets.yolo.data_yaml import DATA_YAML, read_data_yaml
 
 FORMAT_VERSION = 1
 
@@ -21,7 +21,7 @@ class _Origin(msgspec.Struct):
 
 
 class _Description(msgspec.Struct):
-    names: list[str] | dict[int, str]
+    names: dict[int, str]
     path: str | None = None
     train: str | list[str] | None = None
     val: str | list[str] | None = None
@@ -39,13 +39,12 @@ class DataSet:
     @classmethod
     def load(cls, path: Path) -> "DataSet":
         """From its data.yaml, or the folder that holds it."""
-        path = path / "data.yaml" if path.is_dir() else path
+        path = path / DATA_YAML if path.is_dir() else path
         try:
-            text = msgspec.convert(yaml.safe_load(path.read_bytes()), _Description)
-        except (msgspec.ValidationError, yaml.YAMLError) as error:
+            text = msgspec.convert(read_data_yaml(path), _Description)
+        except msgspec.ValidationError as error:
             raise InputError(f"{path}: not a YOLO data set: {error}") from None
-        by_index = text.names if isinstance(text.names, dict) else dict(enumerate(text.names))
-        names = [by_index.get(index, "") for index in range(len(by_index))]
+        names = [text.names.get(index, "") for index in range(len(text.names))]
         match_labels(path, names)
         root = path.parent / (text.path or "")
         entries = {"train": text.train, "val": text.val, "test": text.test}

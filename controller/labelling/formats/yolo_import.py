@@ -25,7 +25,8 @@ from controller.datasets.labels4rails.annotation import (
 )
 from controller.datasets.labels4rails.dataset import DataSet, Frame
 from controller.datasets.labels4rails.documents import add, as_marks
-from controller.datasets.yolo.boxes import find_class_names, read_boxes, read_class_names
+from controller.datasets.yolo.boxes import read_boxes
+from controller.datasets.yolo.data_yaml import find_class_names, read_class_names
 
 SAME_BOX_IOU = 0.9
 

@@ -16,10 +16,10 @@ import torch
 from numpy.typing import NDArray
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 from torch import nn
-from tqdm import tqdm
 
 from controller.certificate import match_labels
 from controller.common.images import read_image
+from controller.common.progress import progress
 from controller.datasets.yolo.dataset import DataSet
 from controller.signs.letterbox import Letterbox
 
@@ -57,7 +57,7 @@ class Calibration(CalibrationDataReader):  # type: ignore[misc]
     def __init__(self, data: DataSet, input_size: int) -> None:
         pictures = data.pictures("train")
         chosen = pictures[:: max(1, len(pictures) // CALIBRATION_PICTURES)][:CALIBRATION_PICTURES]
-        self._pictures = iter(tqdm(chosen, "calibrating", unit="picture", disable=None))
+        self._pictures = iter(progress(chosen, "calibrating", unit="picture"))
         self._side = data.tile or input_size
 
     def get_next(self) -> dict[str, NDArray[np.float32]] | None:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import yaml
-from tqdm import tqdm
 
 from controller.certificate import LABELS
 from controller.common.errors import InputError
 from controller.common.images import Pixels, list_images, read_image, write_image
+from controller.common.progress import progress
+from controller.datasets.yolo.boxes import write_boxes
+from controller.datasets.yolo.data_yaml import write_data_yaml
 from controller.datasets.yolo.dataset import FORMAT_VERSION
 from controller.training.signs.backgrounds import SPLITS, split_backgrounds
 from controller.training.signs.render.pictures import CLASSES, ROOM, Faces, make_frame, make_tile
@@ -45,16 +46,17 @@ def generate(
     sources = split_backgrounds(backgrounds, wanted)
     counts = {split: _write_split(output, split, sources[split], faces, recipe) for split in wanted}
     # Written last, so that an interrupted run leaves nothing that passes for a data set.
-    description = {split: f"images/{split}" for split in wanted} | {
-        "names": {index: str(label) for index, label in enumerate(CLASSES)},
-        "railcert": {
+    write_data_yaml(
+        output,
+        **{split: f"images/{split}" for split in wanted},
+        names={index: str(label) for index, label in enumerate(CLASSES)},
+        railcert={
             "version": FORMAT_VERSION,
             "seed": recipe.seed,
             "tile": recipe.tile,
             "backgrounds": {split: [path.name for path in sources[split]] for split in wanted},
         },
-    }
-    (output / "data.yaml").write_text(yaml.safe_dump(description, sort_keys=False), "utf-8")
+    )
     return counts
 
 
@@ -77,7 +79,7 @@ def _write_split(
     (output / "labels" / split).mkdir(parents=True)
     # Pictures of one background follow each other, so each is decoded once.
     read_background = functools.lru_cache(1)(read_image)
-    for index in tqdm(range(total), split, unit="picture", disable=None):
+    for index in progress(range(total), split, unit="picture"):
         rng = np.random.default_rng([recipe.seed, SPLITS.index(split), index])
         background = read_background(sources[index * len(sources) // total])
         if recipe.tile:
@@ -85,10 +87,8 @@ def _write_split(
         else:
             picture, truth = make_frame(rng, background, faces, recipe.size, recipe.sign_px)
         write_image(output / "images" / split / f"{index:06}.jpg", picture)
-        rows = (
-            f"{CLASSES.index(label)} {' '.join(f'{x:.6f}' for x in box)}\n" for label, box in truth
-        )
-        (output / "labels" / split / f"{index:06}.txt").write_text("".join(rows))
+        boxes = [(CLASSES.index(label), box) for label, box in truth]
+        write_boxes(output / "labels" / split / f"{index:06}.txt", boxes)
         counts.update(str(label) for label, _ in truth)
     return counts
 

@@ -16,6 +16,7 @@ from ultralytics.nn.tasks import yaml_model_load
 from ultralytics.utils.torch_utils import select_device
 
 from controller.common.errors import InputError
+from controller.datasets.yolo.data_yaml import write_data_yaml
 from controller.datasets.yolo.dataset import DataSet
 
 HYPERPARAMETERS = {
@@ -126,6 +127,4 @@ def _untrained(size: str, output: Path) -> YOLO:
 def _describe(data: DataSet, output: Path) -> str:
     """A data.yaml of our own: Ultralytics would run the `download` script of the user's."""
     folders = {split: [str(each) for each in data.folders[split]] for split in ("train", "val")}
-    path = output / "data.yaml"
-    path.write_text(yaml.safe_dump(folders | {"names": data.names}), "utf-8")
-    return str(path.resolve())
+    return str(write_data_yaml(output, **folders, names=data.names).resolve())

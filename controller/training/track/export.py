@@ -4,13 +4,15 @@ import copy
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import torch
 from torch import nn
 
 from controller.common.errors import InputError
+from controller.common.files import write_whole
 from controller.common.onnx_export import to_onnx
-from controller.track.model_file import ModelFile, write_model_file
+from controller.common.onnx_session import open_session
+from controller.common.toml_file import write_toml
+from controller.track.model_file import ModelFile
 from controller.training.track.recipe import Recipe
 
 AGREEMENT = 1e-3  # in probability; a map's grey level is four times that
@@ -21,13 +23,13 @@ def export(network: nn.Module, recipe: Recipe, path: Path) -> float:
     example = torch.rand(1, 3, recipe.size[1], recipe.size[0])
     data = to_onnx(_without_transposed(network), example, "image", "logits").SerializeToString()
 
-    session = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"])
+    session = open_session(data, threads=0)
     exported = torch.from_numpy(session.run(None, {"image": example.numpy()})[0])
     with torch.inference_mode():
         difference = float((exported.sigmoid() - network(example).sigmoid()).abs().max())
     if not np.isfinite(difference) or difference > AGREEMENT:
         raise InputError(f"the ONNX model differs from PyTorch's by {difference}")
-    path.write_bytes(data)
+    write_whole(path, data)
     description = ModelFile(
         version=1,
         onnx=path.name,
@@ -36,7 +38,7 @@ def export(network: nn.Module, recipe: Recipe, path: Path) -> float:
         colours="rgb",
         output="logits",
     )
-    write_model_file(path.with_suffix(".toml"), description)
+    write_toml(path.with_suffix(".toml"), description)
     return difference
 
 

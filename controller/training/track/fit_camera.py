@@ -11,10 +11,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from controller.common.errors import InputError
 from controller.common.images import list_images, read_image
+from controller.common.progress import progress
 from controller.datasets.labels4rails.camera import Camera as Lens
 from controller.datasets.labels4rails.dataset import DataSet
 from controller.datasets.labels4rails.rails import columns_at, rail_lines
@@ -44,14 +44,14 @@ class Fit(NamedTuple):
 
 def annotated_rails(dataset: DataSet, size: tuple[int, int]) -> Iterator[Rails]:
     rows = np.arange(size[1], dtype=np.float64)
-    for _, annotation in tqdm(dataset.annotations(), "annotations", leave=False, disable=None):
+    for _, annotation in progress(dataset.annotations(), "annotations"):
         if annotation.ego:
             left, right = (columns_at(rail, rows) for rail in rail_lines(annotation.ego))
             yield Rails(size, rows + 0.5, left + 0.5, right + 0.5)
 
 
 def masked_rails(folder: Path) -> Iterator[Rails]:
-    for path in tqdm(list_images(folder), "masks", leave=False, disable=None):
+    for path in progress(list_images(folder), "masks"):
         mask = read_image(path, cv2.IMREAD_GRAYSCALE)
         # Other tracks have lower values: 85 and 170 where the ego track has 255.
         track = mask > 0.75 * mask.max()

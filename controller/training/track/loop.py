@@ -1,5 +1,6 @@
 """A training run, which can be stopped at any time and resumed."""
 
+import io
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,9 +9,10 @@ import msgspec
 import torch
 from torch import nn
 from torch.utils.data import DataLoader
-from tqdm import tqdm
 
 from controller.common.errors import InputError
+from controller.common.files import write_whole
+from controller.common.progress import training_progress
 from controller.datasets.track_frames import Frame
 from controller.training.track.batches import Batches
 from controller.training.track.networks import build_network
@@ -37,7 +39,7 @@ def train(
     steps = range(first, recipe.steps)
     workers = 0 if device.type == "cpu" else GPU_LOADERS
     loader = DataLoader(Batches(datasets, recipe), None, sampler=steps, num_workers=workers)
-    progress = tqdm(loader, recipe.network, recipe.steps, initial=first, unit="step", mininterval=1)
+    progress = training_progress(loader, recipe.network, first, recipe.steps)
     saved, mean_loss = time.monotonic(), 0.0
     for step, (images, masks) in enumerate(progress, first):
         torch.manual_seed(recipe.seed * recipe.steps + step)  # for dropout
@@ -73,9 +75,9 @@ def _has_bfloat16(device: torch.device) -> bool:
 
 def _save(path: Path, run: object, network: nn.Module, optimiser: Optimiser, steps: int) -> None:
     state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-    partial = path.with_suffix(".partial")
-    torch.save({"version": CHECKPOINT_VERSION, "run": run, "steps": steps, **state}, partial)
-    partial.replace(path)
+    data = io.BytesIO()
+    torch.save({"version": CHECKPOINT_VERSION, "run": run, "steps": steps, **state}, data)
+    write_whole(path, data.getvalue())
 
 
 def _resume(path: Path, run: dict[str, object], network: nn.Module, optimiser: Optimiser) -> int:

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 
 import cv2
 from msgspec import Struct
-from tqdm import tqdm
 
 from controller.common.images import read_image
+from controller.common.progress import progress
 from controller.common.workers import map_in_order
 from controller.datasets.yolo.boxes import Truth
 from controller.datasets.yolo.dataset import DataSet
@@ -84,7 +84,7 @@ def _detect(
 
 
 def _each(work: Callable[[_Item], _Result], items: Sequence[_Item], step: str) -> Iterable[_Result]:
-    return tqdm(map_in_order(work, items), step, len(items), unit="picture", disable=None)
+    return progress(map_in_order(work, items), step, unit="picture", total=len(items))
 
 
 def _check(picture: Picture, threshold: float, checks: Checks) -> list[Claim]:

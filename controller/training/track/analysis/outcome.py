@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from controller.certificate import build_certificate
 from controller.common.errors import InputError
 from controller.common.images import Pixels
+from controller.common.progress import progress
 from controller.common.workers import map_in_order
 from controller.datasets.track_frames import Frame
 from controller.track.ensemble import Ensemble
@@ -114,8 +114,7 @@ def assess_frames(frames: Sequence[Frame], ensemble: Ensemble, policy: Policy) -
         image, label = frame.read()
         return assess(frame, image, label, ensemble.maps(image), policy)
 
-    progress = tqdm(map_in_order(one, frames), total=len(frames), unit="frame", disable=None)
-    outcomes = list(progress)
+    outcomes = list(progress(map_in_order(one, frames), "Assessing", total=len(frames)))
     if not any(outcome.has_track for outcome in outcomes):
         raise InputError(f"none of the {len(frames)} labels shows an ego track")
     return outcomes

@@ -9,10 +9,10 @@ from pathlib import Path
 import cv2
 import msgspec
 import numpy as np
-from tqdm import tqdm
 
 from controller.common.images import Pixels
 from controller.common.pages import figure_url, jpeg_url, render
+from controller.common.progress import progress
 from controller.datasets.track_frames import Frame
 from controller.track.ensemble import Ensemble
 from controller.training.track.analysis.outcome import VOTINGS, Outcome, predict
@@ -86,7 +86,7 @@ def page(results: Summary, outcomes: Sequence[Outcome], ensemble: Ensemble, poli
             "worst": [(each, heat_maps(each.frame)) for each in lowest],
         }
 
-    groups = tqdm(_by_tag(outcomes).items(), "Drawing", unit="tag", disable=None, delay=1)
+    groups = progress(_by_tag(outcomes).items(), "Drawing", unit="tag")
     return render(
         Path(__file__).with_name("report.html"),
         results=results,

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from tqdm import tqdm
 
 from controller.common.errors import InputError
 from controller.common.images import write_image
+from controller.common.progress import progress
 from controller.datasets.labels4rails.dataset import DataSet
 from controller.training.track.render.look import random_look
 from controller.training.track.render.scene import render_scene
@@ -21,7 +21,7 @@ PAINTED_SIZE = (1024, 576)  # halving smooths the edges
 def render_dataset(datasets: Sequence[DataSet], folder: Path, count: int, seed: int) -> None:
     rng = np.random.default_rng(seed)
     shapes = _shapes(rng, datasets)
-    for index in tqdm(range(count), "Rendering", unit="scene", disable=None):
+    for index in progress(range(count), "Rendering", unit="scene"):
         shape, look = next(shapes), random_look(rng)
         name = f"{look.season}_{seed}_{index:06}"
         for path, painted in (
