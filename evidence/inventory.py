@@ -11,6 +11,7 @@ from collections import Counter
 from importlib import metadata
 from pathlib import Path
 
+import grimp
 from cyclonedx.model.bom import Bom
 from cyclonedx.model.component import Component, ComponentType
 from cyclonedx.output.json import JsonV1Dot6
@@ -58,17 +59,10 @@ def lines_of_code(path: Path) -> int:
 
 def check_files() -> set[Path]:
     """What `check` imports, followed through monitor/."""
-    found, queue = set(), ["monitor.judge"]
-    while queue:
-        module = ROOT.joinpath(*queue.pop().split("."))
-        path = module / "__init__.py" if module.is_dir() else module.with_suffix(".py")
-        if path.exists() and path not in found:
-            found.add(path)
-            for origin, names in re.findall(
-                r"^from (monitor\S*) import (.*)", path.read_text("utf-8"), re.M
-            ):
-                queue += [origin, *(f"{origin}.{name}" for name in re.findall(r"\w+", names))]
-    return found
+    imports = grimp.build_graph("monitor", cache_dir=None)
+    names = {"monitor.judge", *imports.find_upstream_modules("monitor.judge")}
+    paths = (ROOT.joinpath(*name.split(".")) for name in names)
+    return {path / "__init__.py" if path.is_dir() else path.with_suffix(".py") for path in paths}
 
 
 def bill_of_materials() -> Bom:
