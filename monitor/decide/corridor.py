@@ -10,7 +10,8 @@ MILLI, HALF = 1000, 500
 NO_FORK_MM = 1 << 62
 # Each stretch is sampled in this many rows.
 ROWS = 12
-SIDE_SAMPLES = 6 * ROWS
+SIDE_POSITIONS = 6
+SIDE_SAMPLES = SIDE_POSITIONS * ROWS
 GRAIN_POSITIONS = 13
 
 

@@ -29,7 +29,7 @@ def judge(certificate: Certificate, policy: Policy) -> Verdict:
             signs.append(judge_sign(claim, image, policy))
             reasons += signs[-1].reasons
     if certificate.track is not None:
-        track = judge_track(maps(certificate.track), image, policy)
+        track = judge_track(maps(certificate.track), image, policy).verdict
         reasons += track.reasons
     elif not signs:
         reasons = (Reason(Code.NO_CLAIM, 0, 1),)

@@ -6,73 +6,97 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from monitor.decide.corridor import ROWS, Rails, Run, Stretch
+from monitor.decide.corridor import GRAIN_POSITIONS, ROWS, SIDE_POSITIONS, Rails, Run, Stretch
 from monitor.measure.corridor import Corridor, Integers
 from monitor.measure.mask import Fusion
 from monitor.measure.pixels import Pixels, grey
 
-_ODD = np.arange(1, 2 * ROWS, 2)
-# Positions across the corridor are in these parts of its width. Each row is shifted by one more
-# part than the last, so that a thin rail cannot lie between the positions of all rows.
-PARTS = 24 * ROWS
+# Places across the corridor count in steps, from 0 at its left edge to this at its right.
+STEPS = 24
+# The maps are sampled evenly over three corridors' widths: left of it, in it, and right of it.
+VOTE_SPACING = STEPS // SIDE_POSITIONS
+VOTE_STEPS = np.arange(-STEPS + VOTE_SPACING // 2, 2 * STEPS, VOTE_SPACING)
+# A rail is sought this many steps to either side of the corridor's edge.
+RAIL_PLAY = 4
+# A ridge stands out from both its flanks, which lie this far off: for a thin rail, a wide one.
+FLANKS = 3, 6
+WIDEST_FLANK = max(FLANKS)
+MARGIN = RAIL_PLAY + WIDEST_FLANK
+RAIL_STEPS = np.arange(-MARGIN, STEPS + MARGIN + 1)
+# The grain is the difference over this many steps, between the places where rails are sought.
+GRAIN_LAG = 2
+FIRST_GRAIN = MARGIN + RAIL_PLAY + 1
+
+# Each row is shifted by one more part of a step than the last, so that a thin rail cannot lie
+# between the samples of all rows.
+PARTS = STEPS * ROWS
 _SHIFTS = np.arange(ROWS)[:, None] - ROWS // 2
-VOTE_POSITIONS = ROWS * np.arange(-22, 47, 4) + _SHIFTS
-RAIL_POSITIONS = ROWS * np.arange(-10, 35) + _SHIFTS
+_VOTE_POSITIONS = ROWS * VOTE_STEPS + _SHIFTS
+_RAIL_POSITIONS = ROWS * RAIL_STEPS + _SHIFTS
+# The middles of a stretch's ROWS equal parts, in halves of such a part.
+_ROW_MIDDLES = np.arange(1, 2 * ROWS, 2)
 
 
 def measure_stretches(
     corridor: Corridor, cuts: Sequence[int], maps: Sequence[Pixels], fusion: Fusion
 ) -> list[Stretch]:
+    if len(cuts) == 1:
+        return []
     starts, ends, end = np.array(cuts[:-1]), np.subtract(cuts[1:], 1), cuts[-1]
-    runs = corridor.runs
-    _, lefts, widths = runs
+    _, lefts, widths = runs = corridor.runs
     edges = np.array([lefts, lefts + widths])
     kinks = np.zeros_like(widths)
     kinks[1:-1] = np.abs(edges[:, :-2] - 2 * edges[:, 1:-1] + edges[:, 2:]).max(axis=0)
+    near, far = map(Run, *runs[:, starts].tolist()), map(Run, *runs[:, ends].tolist())
+    narrowest = np.minimum.reduceat(widths[:end], starts).tolist()
+    widest = np.maximum.reduceat(widths[:end], starts).tolist()
+    kink = np.maximum.reduceat(kinks[:end], starts).tolist()
 
-    places = _places(corridor, cuts, VOTE_POSITIONS, corridor.map_width, corridor.map_height)
+    places = _places(corridor, cuts, _VOTE_POSITIONS, corridor.map_width, corridor.map_height)
     samples = [_sample(each, places) for each in maps]
     a, b, c = (each > fusion.highest_background for each in samples)
-    thirds = fusion.mask(samples).sum(axis=1).reshape(len(a), 3, 6).sum(axis=2)
-    return list(
-        map(
-            Stretch,
-            map(Run, *runs[:, starts].tolist()),
-            map(Run, *runs[:, ends].tolist()),
-            np.minimum.reduceat(widths[:end], starts).tolist(),
-            np.maximum.reduceat(widths[:end], starts).tolist(),
-            np.maximum.reduceat(kinks[:end], starts).tolist(),
-            (a | b | c).sum(axis=(1, 2)).tolist(),
-            (a & b & c).sum(axis=(1, 2)).tolist(),
-            np.maximum(thirds[:, 0], thirds[:, 2]).tolist(),
-        )
-    )
+    any_votes = (a | b | c).sum(axis=(1, 2)).tolist()
+    all_votes = (a & b & c).sum(axis=(1, 2)).tolist()
+    by_position = fusion.mask(samples).sum(axis=1)
+    left, _, right = by_position.reshape(len(starts), -1, SIDE_POSITIONS).sum(axis=2).T
+    beside = np.maximum(left, right).tolist()
+    return list(map(Stretch, near, far, narrowest, widest, kink, any_votes, all_votes, beside))
 
 
 def measure_rails(corridor: Corridor, cuts: Sequence[int], image: Pixels) -> list[Rails]:
-    places = _places(corridor, cuts, RAIL_POSITIONS, image.shape[1], image.shape[0])
-    luma = _sample(image, places).astype(np.int16)
-    profile = luma.sum(axis=1)
-    middle = profile[:, 6:-6]
-    ridge = np.zeros_like(middle)
-    for d in (3, 6):
-        left, right = profile[:, 6 - d : 39 - d] - middle, profile[:, 6 + d : 39 + d] - middle
-        ridge = np.maximum(ridge, np.maximum(np.minimum(left, right), -np.maximum(left, right)))
-    grain = np.abs(luma[:, :, 17:30] - luma[:, :, 15:28]).sum(axis=(1, 2))
-    figures = ridge[:, :9].max(axis=1), ridge[:, -9:].max(axis=1), grain
-    return list(map(Rails, *(each.tolist() for each in figures)))
+    if len(cuts) == 1:
+        return []
+    height, width = image.shape[:2]
+    luma = _sample(image, _places(corridor, cuts, _RAIL_POSITIONS, width, height)).astype(np.int16)
+    ridges = _ridges(luma.sum(axis=1))
+    sought = 2 * RAIL_PLAY + 1
+    left_ridge = ridges[:, :sought].max(axis=1).tolist()
+    right_ridge = ridges[:, -sought:].max(axis=1).tolist()
+    between = luma[:, :, FIRST_GRAIN : FIRST_GRAIN + GRAIN_POSITIONS + GRAIN_LAG]
+    differences = between[:, :, GRAIN_LAG:] - between[:, :, :-GRAIN_LAG]
+    grain = np.abs(differences).sum(axis=(1, 2)).tolist()
+    return list(map(Rails, left_ridge, right_ridge, grain))
+
+
+def _ridges(profiles: Integers) -> Integers:
+    """By stretch and position, for the positions that have all their flanks."""
+    first, end = WIDEST_FLANK, len(RAIL_STEPS) - WIDEST_FLANK
+    middle = profiles[:, first:end]
+    ridges = np.zeros_like(middle)
+    for flank in FLANKS:
+        left = profiles[:, first - flank : end - flank] - middle
+        right = profiles[:, first + flank : end + flank] - middle
+        darker, brighter = np.minimum(left, right), -np.maximum(left, right)
+        ridges = np.maximum(ridges, np.maximum(darker, brighter))
+    return ridges
 
 
 def _places(
-    corridor: Corridor,
-    cuts: Sequence[int],
-    positions: Integers,
-    width: int,
-    height: int,
+    corridor: Corridor, cuts: Sequence[int], positions: Integers, width: int, height: int
 ) -> MatLike:
     """(x, y) of each position in each sampled row, in a picture of the given size."""
     bounds = np.array(cuts)[:, None]
-    visited = bounds[:-1] + (bounds[1:] - bounds[:-1]) * _ODD // (2 * ROWS)
+    visited = bounds[:-1] + (bounds[1:] - bounds[:-1]) * _ROW_MIDDLES // (2 * ROWS)
     rows, lefts, widths = corridor.runs[:, visited, None]
     places = np.empty((len(visited), *positions.shape, 2), np.int16)
     places[..., 0] = (PARTS * lefts + positions * widths) * width // (PARTS * corridor.map_width)

@@ -47,3 +47,15 @@ def test_the_policy_reaches_the_measuring(monkeypatch):
     for policy in (NORDLAND, replace(NORDLAND, camera=None)):
         judge(RAILS, maps_of(MASK), policy)
     assert calls == [576, 200_000, 48]
+
+
+@pytest.mark.requirement("COR-10")
+def test_the_certified_corridor_is_the_masks_and_a_rejected_track_has_none():
+    verdict, certified = track.judge_track(maps_of(MASK), RAILS[..., None], NORDLAND)
+    rows = [run.row for run in certified]
+    assert (len(rows) > 10, rows[-1], rows) == (True, verdict.range_row, sorted(rows, reverse=True))
+    for row, left, width in certified:
+        assert MASK[row].nonzero()[0].tolist() == list(range(left, left + width))
+    rejecting = altered(NORDLAND, "track", min_length=0.9)
+    for policy in (rejecting, replace(NORDLAND, camera=None)):
+        assert track.judge_track(maps_of(MASK), RAILS[..., None], policy).certified == ()

@@ -1,0 +1,73 @@
+"""Whether a track claim holds, and how far it certifies the corridor (COR-8, COR-10, COR-11)."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from monitor.decide.codes import Code
+from monitor.decide.conditions import Bands, Condition, all_hold
+from monitor.decide.corridor import (
+    Rails,
+    Run,
+    Stretch,
+    View,
+    Walk,
+    advance,
+    fork_distance_mm,
+    rail_conditions,
+    range_m,
+    soundness,
+)
+
+
+class Reach(NamedTuple):
+    """The certified part of the corridor."""
+
+    range_m: int
+    ends: tuple[Run, ...]  # the farthest run of each certified stretch, from the nearest
+
+
+NO_REACH = Reach(0, ())
+
+
+def count_certified(sound: Iterable[bool], rails: Sequence[Rails], bands: Bands) -> int:
+    """Walks up the stretches, of which `sound` and `rails` each have one entry."""
+    walk = Walk()
+    for is_sound, seen in zip(sound, rails, strict=True):
+        walk = advance(walk, is_sound, all_hold(rail_conditions(seen), bands))
+        if walk.ended:
+            break
+    return walk.certified
+
+
+def walk_range(
+    stretches: Sequence[Stretch], rails: Sequence[Rails], view: View, bands: Bands
+) -> tuple[Reach, list[Condition]]:
+    """The reach, and the conditions on the first stretch beyond it, if there is one."""
+    fork_mm = fork_distance_mm(stretches, view, bands)
+    tables = (soundness(stretches, i, view, fork_mm) for i in range(len(stretches)))
+    certified = count_certified((all_hold(table, bands) for table in tables), rails, bands)
+    ends = tuple(stretch.far for stretch in stretches[:certified])
+    reach = Reach(range_m(ends[-1], view), ends) if ends else NO_REACH
+    if certified == len(stretches):
+        return reach, []
+    return reach, soundness(stretches, certified, view, fork_mm) + rail_conditions(rails[certified])
+
+
+def walk_near_rails(rails: Sequence[Rails], bands: Bands) -> int:
+    """Without a camera nothing has a scale, so every stretch counts as sound."""
+    return count_certified([True] * len(rails), rails, bands)
+
+
+def picture_condition(has_image: bool, has_camera: bool, near: int, reach: Reach) -> Condition:
+    """What the picture must show. `near` is the result of `walk_near_rails`."""
+    if not has_image:
+        return Code.TRACK_NO_IMAGE, int(has_camera), 1
+    if not has_camera:
+        return Code.TRACK_NEAR_RAILS, near, 1
+    return Code.TRACK_RANGE, reach.range_m, 1
+
+
+def certify(conditions: Sequence[Condition], bands: Bands, reach: Reach) -> tuple[bool, Reach]:
+    """Whether the claim is accepted, and what it certifies: nothing, if it is rejected."""
+    accepted = all_hold(conditions, bands)
+    return accepted, reach if accepted else NO_REACH
