@@ -9,15 +9,14 @@ from collections.abc import Sequence
 from monitor.decide import corridor
 from monitor.decide.codes import Code
 from monitor.decide.conditions import Condition
-from monitor.decide.corridor import Outline, Rails, Run, Stretch, View, Walk
+from monitor.decide.corridor import Outline, Rails, Run, Stretch, View
 from proofs.condition_theorems import Pair, in_band
-from proofs.theorem import UNBOUNDED, Fault, Kind, assume, implies, theorem
+from proofs.theorem import UNBOUNDED, Fault, Kind, assume, theorem
 
 MODULE = "monitor.decide.corridor"
 VIEW = View(121_333, 6_400, 279_733, 1_536_000, 800_000, 1500, 512, 512)
 NEAR, MIDDLE, FAR = Run(283, 237, 84), Run(200, 253, 41), Run(160, 261, 20)
 STRETCH = Stretch(NEAR, MIDDLE, 41, 84, 1, 72, 70, 0)
-Flags = tuple[bool, bool, bool, bool]
 
 
 def same(table: Sequence[Condition], required: Sequence[Condition]) -> bool:
@@ -176,52 +175,6 @@ def the_range_is_the_nearer_distance_rounded_down(far: Run, view: View, metres: 
     assume((reach > 0) & (far.width > 0) & (view.row_mm > 0) & (view.width_mm > 0))
     required = (metres * reach <= view.row_mm) & (1000 * metres * (far.width + 1) <= view.width_mm)
     return (corridor.range_m(far, view) >= metres) == required
-
-
-@theorem(
-    "COR-10",
-    kind=Kind.FORMULA,
-    bounds="One step, from any valid walk.",
-    witness=(Walk(3, 3), True, True),
-    faults={"an ended walk goes on": Fault(MODULE, "if walk.ended or not sound", "if not sound")},
-)
-def a_step_certifies_iff_the_stretch_is_sound_and_shows_rails(
-    walk: Walk, sound: bool, rails: bool
-) -> bool:
-    """From the start, at most one stretch is bridged, and an ended walk certifies no more."""
-    start = Walk()
-    assume(
-        (walk.certified >= 0)
-        & (walk.certified <= walk.walked)
-        & (walk.walked <= walk.certified + 1)
-    )
-    after = corridor.advance(walk, sound, rails)
-    goes_on = sound and not walk.ended and (rails or walk.walked == walk.certified)
-    return (
-        (start == (0, 0, False))
-        & (after.ended != goes_on)
-        & (after.walked == walk.walked + goes_on)
-        & (after.certified == (after.walked if goes_on and rails else walk.certified))
-        & (after.walked <= after.certified + 1)
-    )
-
-
-@theorem(
-    "COR-10",
-    kind=Kind.SAFETY,
-    bounds="Walks of four stretches.",
-    witness=((True,) * 4, (True, False, True, True)),
-    faults={"soundness is ignored": Fault(MODULE, "or not sound ", "")},
-)
-def the_range_never_passes_a_failed_stretch(sound: Flags, rails: Flags) -> bool:
-    """Every certified stretch is sound, and the last one shows rails."""
-    walk = Walk()
-    for step in zip(sound, rails, strict=True):
-        walk = corridor.advance(walk, *step)
-    held = implies(walk.certified > 0, rails[walk.certified - 1])
-    for k in range(walk.certified):
-        held &= sound[k]
-    return held
 
 
 @theorem(

@@ -187,3 +187,23 @@ def an_empty_map_never_passes(
     """Whatever the confidence and γ."""
     assume(fused.track_pixels == 0)
     return implies(passes(fused, confidence, identical_pairs, gamma), False)
+
+
+@theorem(
+    "GAT-2",
+    kind=Kind.FORMULA,
+    bounds=UNBOUNDED,
+    witness=(TALLIES, ((1, 2), (2, 3), (2, 3)), True),
+    faults={
+        "the votings are swapped": Fault(MODULE, "if not mcv:", "if mcv:"),
+        "another version's tallies": Fault(MODULE, "versions[chosen]", "versions[0]"),
+        "another version's mask": Fault(MODULE, "(chosen, chosen, chosen)", "(chosen, 0, 0)"),
+    },
+)
+def the_fused_tallies_are_those_of_the_voters(
+    tallies: Tallies, scores: tuple[Pair, Pair, Pair], mcv: bool
+) -> bool:
+    """The gate scores the map that the corridor follows: the majority, or the most confident."""
+    best = gate.most_confident(scores)
+    required = (tallies.versions[best], (best,) * 3) if mcv else (tallies.majority, (0, 1, 2))
+    return gate.fuse(tallies, scores, mcv) == required

@@ -4,7 +4,7 @@ from typing import NamedTuple, get_args
 
 from monitor.decide.codes import Code
 from monitor.decide.conditions import Bands, all_hold
-from monitor.decide.sign import Disc, Label, looks_like_stop, sign_conditions
+from monitor.decide.sign import Disc, Label, looks_like_stop, rule_on_claim, sign_conditions
 from monitor.policy.perception import Angle, Signs
 from proofs.condition_theorems import Pair, in_band
 from proofs.theorem import UNBOUNDED, Fault, Kind, assume, implies, theorem
@@ -184,3 +184,32 @@ def a_crop_looks_like_stop_iff_it_is_an_sh0_by_the_stop_table(
 ) -> bool:
     """With wider bands, an accepted Sh0 therefore looks like stop, and no other accepted sign."""
     return looks_like_stop(*box, disc, bands(limits)) == required(Label.SH0, box, disc, limits)
+
+
+@theorem(
+    "SIG-9",
+    kind=Kind.SAFETY,
+    bounds="Any measurements whose first half has the lesser area and taper, any bands, "
+    "and any stop bands that a policy allows with them.",
+    witness=(Label.SH1, (40, 40), SH0, DEFAULTS, DEFAULTS),
+    faults={
+        "an accepted Sh0 is no stop": Fault(MODULE, "True, label is Label.SH0", "True, False"),
+        "a rejected claim is taken at its word": Fault(
+            MODULE, "False, looks_like_stop(", "False, label is Label.SH0 and looks_like_stop("
+        ),
+        "the narrow bands decide": Fault(MODULE, "disc, stop_bands)", "disc, bands)"),
+        "the stop bands accept": Fault(MODULE, "disc), bands):", "disc), stop_bands):"),
+    },
+)
+def no_label_hides_a_stop(
+    label: Label, box: Pair, disc: Disc, limits: Limits, stop_limits: Limits
+) -> bool:
+    """Whatever is claimed, accepted or not, the ruling says stop iff the crop looks like stop."""
+    assume((disc.area_a <= disc.area_b) & (disc.taper_a <= disc.taper_b))
+    valid = stop_limits.angle[1] <= WIDEST_ANGLE
+    for (least, most), (stop_least, stop_most) in zip(limits, stop_limits, strict=True):
+        valid &= (stop_least <= least) & (most <= stop_most)
+    assume(valid)
+    accepted, stop = rule_on_claim(label, *box, disc, bands(limits), bands(stop_limits))
+    looks = looks_like_stop(*box, disc, bands(stop_limits))
+    return (accepted == passes(label, box, disc, limits)) & (stop == looks)

@@ -6,7 +6,10 @@ from monitor.decide.codes import Code
 from monitor.decide.conditions import ONE, Condition, Ratio
 
 # Sums are in sixths of a map's value, so that a mean of two or of three maps is an integer.
-CERTAIN = 255 * 6
+SIXTHS = 6
+CERTAIN = 255 * SIXTHS
+
+Voters = tuple[int, int, int]
 
 
 class Split(NamedTuple):
@@ -55,6 +58,14 @@ def most_confident(scores: tuple[Ratio, Ratio, Ratio]) -> int:
         if scores[version][0] * scores[best][1] > scores[best][0] * scores[version][1]:
             best = version
     return best
+
+
+def fuse(tallies: Tallies, scores: tuple[Ratio, Ratio, Ratio], mcv: bool) -> tuple[Split, Voters]:
+    """The fused map's tallies, and the versions whose majority it is."""
+    if not mcv:
+        return tallies.majority, (0, 1, 2)
+    chosen = most_confident(scores)
+    return tallies.versions[chosen], (chosen, chosen, chosen)
 
 
 def iou(overlap: int, pixels_a: int, pixels_b: int) -> Ratio:

@@ -6,10 +6,14 @@ from typing import NamedTuple
 from monitor.decide.codes import Code
 from monitor.decide.conditions import Bands, Condition, all_hold
 
-GRID = 32
+GRID = 32  # cells to a side
+GRID_HALF_CELLS = 2 * GRID * GRID
 MILLI = 1000
-# Levels are in these parts of a grey level: a mean of 8 probes of 4 cells is then an integer.
-LEVEL = 32
+# The face has this many probes, and so has the housing.
+PROBES_PER_RING = 8
+CELLS_PER_PROBE = 4
+# Levels are in these parts of a grey level, so that the mean of a ring is an integer.
+LEVEL = PROBES_PER_RING * CELLS_PER_PROBE
 
 
 class Label(StrEnum):
@@ -32,9 +36,9 @@ class Disc(NamedTuple):
     separation: int
     fill: int
     roundness: int
-    bar_x: int
+    bar_x: int  # with bar_y, the direction of the bar in the image, y up
     bar_y: int
-    face: int
+    face: int  # the levels, from here on
     darkest_face: int
     housing: int
     brightest_housing: int
@@ -51,7 +55,7 @@ def sign_conditions(label: Label, width: int, height: int, disc: Disc | None) ->
     contrast = disc.face - disc.housing
     return [
         *box,
-        (Code.SIGN_AREA, disc.area_a + disc.area_b, 2 * GRID * GRID),
+        (Code.SIGN_AREA, disc.area_a + disc.area_b, GRID_HALF_CELLS),
         (Code.SIGN_BALANCE, min(disc.area_a, disc.area_b), max(disc.area_a, disc.area_b)),
         (Code.SIGN_SEPARATION, disc.separation, MILLI),
         (Code.SIGN_FILL, disc.fill, MILLI),
@@ -70,3 +74,13 @@ def sign_conditions(label: Label, width: int, height: int, disc: Disc | None) ->
 
 def looks_like_stop(width: int, height: int, disc: Disc | None, stop_bands: Bands) -> bool:
     return all_hold(sign_conditions(Label.SH0, width, height, disc), stop_bands)
+
+
+def rule_on_claim(
+    label: Label, width: int, height: int, disc: Disc | None, bands: Bands, stop_bands: Bands
+) -> tuple[bool, bool]:
+    """Whether the claim is accepted, and whether its crop looks like stop."""
+    if all_hold(sign_conditions(label, width, height, disc), bands):
+        # The stop bands are the wider, and no bar suits two labels: the second table is spared.
+        return True, label is Label.SH0
+    return False, looks_like_stop(width, height, disc, stop_bands)

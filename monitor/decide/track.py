@@ -10,13 +10,17 @@ from monitor.decide.corridor import (
     Run,
     Stretch,
     View,
-    Walk,
-    advance,
     fork_distance_mm,
     rail_conditions,
     range_m,
     soundness,
 )
+
+
+class Walk(NamedTuple):
+    walked: int = 0
+    certified: int = 0  # stretches, from the nearest
+    ended: bool = False
 
 
 class Reach(NamedTuple):
@@ -26,7 +30,15 @@ class Reach(NamedTuple):
     ends: tuple[Run, ...]  # the farthest run of each certified stretch, from the nearest
 
 
-NO_REACH = Reach(0, ())
+NO_REACH = Reach(range_m=0, ends=())
+
+
+def advance(walk: Walk, sound: bool, shows_rails: bool) -> Walk:
+    """One sound stretch without rails is bridged, and counts once the next one shows them."""
+    bridging = walk.certified < walk.walked
+    if walk.ended or not sound or (bridging and not shows_rails):
+        return Walk(walk.walked, walk.certified, ended=True)
+    return Walk(walk.walked + 1, walk.walked + 1 if shows_rails else walk.certified)
 
 
 def count_certified(sound: Iterable[bool], rails: Sequence[Rails], bands: Bands) -> int:

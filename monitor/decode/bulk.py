@@ -5,24 +5,37 @@ the watchdog waiting. A certificate's bulk is pixels, which it skips. This walk 
 only refuse: what passes is decoded as strictly as ever.
 """
 
-ALWAYS_QUICK_BYTES = 1 << 19
-MOST_ITEMS = 1 << 14  # a sign takes 10
-LONGEST_STRING = 255
+from typing import NamedTuple
 
-# For each first byte: the size of its length field, and of all else but the bytes that it counts.
+ALWAYS_QUICK_BYTES = 1 << 19  # whatever they hold, so few take only milliseconds
+MOST_ITEMS = 1 << 14  # a sign takes 10
+LONGEST_STRING = 255  # far longer than any key or label
+
+
+class Layout(NamedTuple):
+    """What follows an item's first byte. The members of a map or array are items of their own."""
+
+    fixed_bytes: int = 0
+    length_bytes: int = 0  # the size of a field that counts further bytes
+    is_string: bool = False
+
+
+# By first byte, in the order of the msgpack specification's table of formats.
 _LAYOUTS = [
-    *[(0, 1)] * 0xA0,  # positive fixint, fixmap, fixarray
-    *[(0, size) for size in range(1, 33)],  # fixstr
-    *[(0, 1)] * 4,  # nil, unused, false, true
-    *[(1, 2), (2, 3), (4, 5)],  # bin
-    *[(1, 3), (2, 4), (4, 6)],  # ext
-    *[(0, size) for size in (5, 9, 2, 3, 5, 9, 2, 3, 5, 9)],  # float, uint, int
-    *[(0, size) for size in (3, 4, 6, 10, 18)],  # fixext
-    *[(1, 2), (2, 3), (4, 5)],  # str
-    *[(0, 3), (0, 5)] * 2,  # array, map
-    *[(0, 1)] * 32,  # negative fixint
+    *[Layout()] * 0xA0,  # positive fixint, fixmap, fixarray
+    *[Layout(fixed_bytes=n) for n in range(32)],  # fixstr
+    *[Layout()] * 4,  # nil, unused, false, true
+    *[Layout(length_bytes=n) for n in (1, 2, 4)],  # bin
+    *[Layout(fixed_bytes=1, length_bytes=n) for n in (1, 2, 4)],  # ext, with its type
+    *[Layout(fixed_bytes=n) for n in (4, 8)],  # float
+    *[Layout(fixed_bytes=n) for n in (1, 2, 4, 8)] * 2,  # uint, int
+    *[Layout(fixed_bytes=1 + n) for n in (1, 2, 4, 8, 16)],  # fixext, with its type
+    *[Layout(length_bytes=n, is_string=True) for n in (1, 2, 4)],  # str
+    *[Layout(fixed_bytes=n) for n in (2, 4)] * 2,  # array, map
+    *[Layout()] * 32,  # negative fixint
 ]
-_STRINGS = 0xD9, 0xDA, 0xDB
+# The walk unpacks a plain tuple three times as fast.
+_PLAIN_LAYOUTS = [(*layout,) for layout in _LAYOUTS]
 
 
 def is_quick_to_decode(data: bytes | bytearray | memoryview) -> bool:
@@ -30,14 +43,14 @@ def is_quick_to_decode(data: bytes | bytearray | memoryview) -> bool:
         return True
     place = 0
     for _ in range(MOST_ITEMS):
-        first = data[place]
-        field, size = _LAYOUTS[first]
-        if field:
-            length = int.from_bytes(data[place + 1 : place + 1 + field])
-            if first in _STRINGS and length > LONGEST_STRING:
+        fixed_bytes, length_bytes, is_string = _PLAIN_LAYOUTS[data[place]]
+        place += 1
+        if length_bytes:
+            length = int.from_bytes(data[place : place + length_bytes])
+            if is_string and length > LONGEST_STRING:
                 return False
-            size += length
-        place += size
+            place += length_bytes + length
+        place += fixed_bytes
         if place >= len(data):
             return True
     return False

@@ -24,8 +24,12 @@ Count = Annotated[int, Meta(ge=0)]
 Centre = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 Extent = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
 
-SIGNS_CEILING = 1024
-DETAIL_LENGTH = 160
+SIGNS_CEILING = 1024  # the most that any policy's `limits.signs` may be
+DETAIL_LENGTH = 160  # msgspec's messages quote the peer's keys, which can be long
+# A msgpack map's first byte holds a small count of entries, or says how many bytes hold it.
+FIXMAP = range(0x80, 0x90)
+MAP_COUNT_BYTES = {0xDE: 2, 0xDF: 4}
+MOST_KEYS = 15  # more than any record has
 
 
 class RefusedError(Exception):
@@ -105,12 +109,13 @@ def decode(data: Bytes, limits: Limits) -> Certificate:
 def _record(name: str, data: Bytes | Raw, decoder: Decoder[_Record]) -> _Record:
     """msgspec lets a repeated key win, so the map's header must count the keys that came out."""
     header = memoryview(data)
-    if not header or not (0x80 <= header[0] <= 0x8F or 0xDE <= header[0] <= 0xDF):
+    if header and header[0] in FIXMAP:
+        entries = header[0] - FIXMAP.start
+    elif header and header[0] in MAP_COUNT_BYTES:
+        entries = int.from_bytes(header[1 : 1 + MAP_COUNT_BYTES[header[0]]])
+    else:
         raise _malformed(f"{name}: expected a msgpack map")
-    entries = header[0] - 0x80
-    if header[0] >= 0xDE:
-        entries = int.from_bytes(header[1 : 3 if header[0] == 0xDE else 5])
-    if entries > 0xF:
+    if entries > MOST_KEYS:
         raise _malformed(f"{name}: too many keys")
     try:
         record = decoder.decode(data)

@@ -27,10 +27,7 @@ def score_maps(maps: Sequence[Pixels], policy: Gate) -> Scores:
     tallies = tally(maps, highest_background)
     first, second, third = (gate.score(version, theta) for version in tallies.versions)
     versions = first, second, third
-    fused, voters = tallies.majority, (0, 1, 2)
-    if policy.voting == "mcv":
-        chosen = gate.most_confident(versions)
-        fused, voters = tallies.versions[chosen], (chosen, chosen, chosen)
+    fused, voters = gate.fuse(tallies, versions, mcv=policy.voting == "mcv")
     agreement = gate.agreement(tallies)
     confidence = gate.confidence(gate.score(fused, theta), agreement)
     conditions = gate.gate_conditions(fused, confidence, tallies.identical_pairs)

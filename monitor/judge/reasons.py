@@ -8,8 +8,6 @@ from monitor.verdict import Reason, measured
 
 def breaches(conditions: Sequence[Condition], bands: Bands) -> tuple[Reason, ...]:
     """Empty if and only if all the conditions hold."""
-    if all_hold(conditions, bands):
-        return ()
     return tuple(_reason(row, bands) for row in conditions if not all_hold([row], bands))
 
 

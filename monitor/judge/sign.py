@@ -2,7 +2,7 @@
 
 import math
 
-from monitor.decide.sign import Label, looks_like_stop, sign_conditions
+from monitor.decide.sign import rule_on_claim, sign_conditions
 from monitor.decode.certificate import SignClaim
 from monitor.judge.reasons import breaches
 from monitor.measure.pixels import Pixels, box_edges
@@ -13,14 +13,10 @@ from monitor.verdict import SignVerdict
 
 def judge_sign(claim: SignClaim, image: Pixels, policy: Policy) -> SignVerdict:
     left, top, right, bottom = box = box_edges(claim.box, image)
-    width, height = right - left, bottom - top
+    label, width, height = claim.label, right - left, bottom - top
     disc = measure_disc(image[top:bottom, left:right])
-    reasons = breaches(sign_conditions(claim.label, width, height, disc), policy.signs.bands)
-    # An accepted sign looks like stop exactly if it is an Sh0, as proofs/ shows.
-    stop = (
-        looks_like_stop(width, height, disc, policy.stop_signs.bands)
-        if reasons
-        else claim.label is Label.SH0
-    )
+    bands = policy.signs.bands
+    accepted, stop = rule_on_claim(label, width, height, disc, bands, policy.stop_signs.bands)
+    reasons = () if accepted else breaches(sign_conditions(label, width, height, disc), bands)
     angle = math.degrees(math.atan2(disc.bar_y, disc.bar_x)) % 180 if disc else None
-    return SignVerdict(claim.label, box, not reasons, reasons, stop, angle, disc)
+    return SignVerdict(label, box, accepted, reasons, stop, angle, disc)

@@ -51,7 +51,7 @@ def follow(maps: Sequence[Pixels], fusion: Fusion, most_rows: int) -> Corridor:
     height, width = maps[0].shape
     first_row = height - 1 - height // BORDER_PARTS
     step = (height + most_rows - 1) // most_rows
-    edges = np.array(_edges([each[first_row::-step] for each in maps], width, fusion))
+    edges = np.array(_edges([each[first_row::-step] for each in maps], width, fusion), np.int64)
     lefts, rights = edges[::2], edges[1::2]
     rows = first_row - step * np.arange(len(lefts))
     return Corridor(width, height, first_row, step, np.array([rows, lefts, rights - lefts]))

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitor.decide.gate import Voters
 from monitor.measure.pixels import Pixels
 
 
 class Fusion(NamedTuple):
-    voters: tuple[int, int, int]  # under MCV, the chosen version thrice
+    voters: Voters  # under MCV, the chosen version thrice
     highest_background: int
 
     def mask(self, maps: Sequence[Pixels]) -> Pixels:

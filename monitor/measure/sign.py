@@ -1,43 +1,76 @@
-"""A crop to the figures of a disc (SIG-2), in a time that its size and content hardly change."""
+"""A crop to the figures of a disc (SIG-2), in a time that its size and content hardly change.
+
+(x, y) are the grid's cells, with y down. (u, v) run along the bar and across it.
+"""
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from monitor.decide.sign import GRID, MILLI, Disc
+from monitor.decide.sign import GRID, MILLI, PROBES_PER_RING, Disc
 from monitor.measure.pixels import Pixels, grey
 
+Moments = dict[str, float]
+
+SMOOTHING = 3, 3
+# The central cells, about as wide as the disc: their mean lies between face and housing.
+CORE_CELLS = 22
+_CORE = slice((GRID - CORE_CELLS) // 2, (GRID + CORE_CELLS) // 2)
+_WINDOW = np.uint8(255) * (np.hypot(*np.indices((GRID, GRID)) - (GRID - 1) / 2) < GRID / 2)
+# Below these, moments are too unsteady to give a pose.
 MIN_HALF_CELLS = 8
+MIN_SEPARATION = 1
+# From a half's centroid to the disc's rim, in the half's standard deviations.
+RIM_ALONG, RIM_ACROSS = 2.3, 2.45
 # In sixty-fourths, float32 places every probe exactly, on any machine.
 STEPS = 64
 
-_WINDOW = np.where(np.hypot(*np.indices((GRID, GRID)) - 15.5) < 16, 255, 0).astype(np.uint8)
-_BAR = [
-    [(0.225 * k + u, v) for u, v in ((-0.04, -0.1), (0.04, -0.035), (-0.04, 0.035), (0.04, 0.1))]
-    for k in range(-4, 5)
-]
+# A probe is four points (u, v), in the disc's radii.
+BAR_PITCH = 0.225  # nine probes then reach almost from rim to rim
+BAR_ZIGZAG = (-0.04, -0.1), (0.04, -0.035), (-0.04, 0.035), (0.04, 0.1)  # the bar's whole width
+FACE_CENTRES = (-0.48, 0.5), (0, 0.5), (0.48, 0.5), (0, 0.72)  # clear of the bar and the rim
+FACE_CORNERS = (-0.1, -0.07), (-0.1, 0.07), (0.1, -0.07), (0.1, 0.07)
+HOUSING_RADIUS = 1.17  # midway from the rim to the edge of the smallest housing
+ARC_DEGREES = -18, -6, 6, 18
+
+_BAR = [[(BAR_PITCH * k + u, v) for u, v in BAR_ZIGZAG] for k in range(-4, 5)]
 _FACE = [
-    [(u + du, side * v + dv) for du in (-0.1, 0.1) for dv in (-0.07, 0.07)]
+    [(u + du, side * v + dv) for du, dv in FACE_CORNERS]
     for side in (-1, 1)
-    for u, v in ((-0.48, 0.5), (0, 0.5), (0.48, 0.5), (0, 0.72))
+    for u, v in FACE_CENTRES
 ]
-_ARCS = np.radians(np.add.outer(range(0, 360, 45), (-18, -6, 6, 18)))
-_HOUSING = 1.17 * np.dstack([np.cos(_ARCS), np.sin(_ARCS)])
+_ARCS = np.radians(np.add.outer(range(0, 360, 360 // PROBES_PER_RING), ARC_DEGREES))
+_HOUSING = HOUSING_RADIUS * np.dstack([np.cos(_ARCS), np.sin(_ARCS)])
 _PROBES = (np.rint(np.vstack([_BAR, _FACE, _HOUSING]) * STEPS) / STEPS).astype(np.float32)
+_FIRST_FACE, _FIRST_HOUSING = len(_BAR), len(_BAR) + len(_FACE)
+
+
+class Pose(NamedTuple):
+    """The disc's centre, and the steps U and V, each one standard deviation of a half long."""
+
+    x: float
+    y: float
+    ux: float
+    uy: float
+    vx: float
+    vy: float
+    separation: float  # of the halves' centroids, in steps V
+    spread: float  # √det S, the area that U and V span
 
 
 def sample_grid(crop: Pixels) -> MatLike:
-    return cv2.GaussianBlur(grey(cv2.resize(crop, (GRID, GRID))), (3, 3), 0)
+    return cv2.GaussianBlur(grey(cv2.resize(crop, (GRID, GRID))), SMOOTHING, 0)
 
 
 def find_halves(grid: MatLike) -> Sequence[MatLike]:
     """The window cuts up a bright background, which would otherwise enclose the housing."""
-    threshold = cv2.sumElems(grid[5:27, 5:27])[0] // (22 * 22)
-    bright = cv2.bitwise_and(cv2.threshold(grid, threshold, 255, cv2.THRESH_BINARY)[1], _WINDOW)
-    contours = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    threshold = cv2.sumElems(grid[_CORE, _CORE])[0] // (CORE_CELLS * CORE_CELLS)
+    _, bright = cv2.threshold(grid, threshold, 255, cv2.THRESH_BINARY)
+    contours, _ = cv2.findContours(bright & _WINDOW, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return sorted(contours, key=cv2.contourArea)[-2:]
 
 
@@ -49,60 +82,80 @@ def measure_disc(crop: Pixels) -> Disc | None:
     halves = find_halves(grid)
     if len(halves) < 2:
         return None
-    a, b = cv2.moments(halves[0]), cv2.moments(halves[1])
-    area_a, area_b = a["m00"], b["m00"]
-    if area_a < MIN_HALF_CELLS:
+    smaller, larger = cv2.moments(halves[0]), cv2.moments(halves[1])
+    area_a, area_b = smaller["m00"], larger["m00"]
+    if area_a < MIN_HALF_CELLS or (pose := _pose(smaller, larger)) is None:
         return None
 
+    x, y, ux, uy, vx, vy, separation, spread = pose
+    across = separation / 2 + RIM_ACROSS
+    # The disc's radii along the bar and across it.
+    ax, ay, bx, by = RIM_ALONG * ux, RIM_ALONG * uy, across * vx, across * vy
+    levels = _probe(grid, (ax, bx, x, ay, by, y))
+    bar, face = levels[:_FIRST_FACE], levels[_FIRST_FACE:_FIRST_HOUSING]
+    housing = levels[_FIRST_HOUSING:]
+    taper_a, taper_b = _tapers(smaller, larger, pose)
+    height, width = crop.shape[:2]
+    return Disc(
+        area_a=round(2 * area_a),
+        area_b=round(2 * area_b),
+        taper_a=round(MILLI * taper_a),
+        taper_b=round(MILLI * taper_b),
+        separation=round(MILLI * separation),
+        fill=round(MILLI * (area_a + area_b) / (2 * spread)),
+        roundness=round(MILLI * _roundness(ax * width, bx * width, ay * height, by * height)),
+        bar_x=round(MILLI * ux * width),
+        bar_y=round(-MILLI * uy * height),
+        face=sum(face),
+        darkest_face=PROBES_PER_RING * min(face),
+        housing=sum(housing),
+        brightest_housing=PROBES_PER_RING * max(housing),
+        brightest_bar=PROBES_PER_RING * max(bar),
+    )
+
+
+def _pose(a: Moments, b: Moments) -> Pose | None:
+    area_a, area_b = a["m00"], b["m00"]
+    # S, the halves' pooled covariance.
     area = area_a + area_b
     xx = (a["mu20"] + b["mu20"]) / area
     xy = (a["mu11"] + b["mu11"]) / area
     yy = (a["mu02"] + b["mu02"]) / area
     spread = math.sqrt(xx * yy - xy * xy)
+    # d, the step from the first centroid to the second.
     x, y = a["m10"] / area_a, a["m01"] / area_a
     dx, dy = b["m10"] / area_b - x, b["m01"] / area_b - y
     separation = math.sqrt(yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / spread
-    if separation < 1:
+    if separation < MIN_SEPARATION:
         return None
     vx, vy = dx / separation, dy / separation
     ux, uy = (xy * vx - xx * vy) / spread, (yy * vx - xy * vy) / spread
+    return Pose(x + dx / 2, y + dy / 2, ux, uy, vx, vy, separation, spread)
 
-    reach = separation / 2 + 2.45
-    pose = (2.3 * ux, reach * vx, x + dx / 2), (2.3 * uy, reach * vy, y + dy / 2)
-    points = cv2.transform(_PROBES, np.rint(np.array(pose) * STEPS) / STEPS)
+
+def _probe(grid: MatLike, disc_to_grid: Sequence[float]) -> list[int]:
+    """The sum of each probe's cells. `disc_to_grid` holds the two rows of an affine map."""
+    matrix = np.array([round(STEPS * entry) / STEPS for entry in disc_to_grid]).reshape(2, 3)
+    points = cv2.transform(_PROBES, matrix)
     cells = cv2.remap(grid, points, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
-    levels = cv2.reduce(cells, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).view(np.int32).ravel().tolist()
-    bar, face, housing = levels[:9], levels[9:17], levels[17:]
-
-    # A point's (u, v) is (vy x - vx y, ux y - uy x) / spread, up to their common sign.
-    cubic = vy * vy * uy, -vy * (vy * ux + 2 * vx * uy), vx * (vx * uy + 2 * vy * ux), -vx * vx * ux
-    height, width = crop.shape[:2]
-    return Disc(
-        round(2 * area_a),
-        round(2 * area_b),
-        round(MILLI * _third_moment(a, cubic) / spread**3),
-        round(-MILLI * _third_moment(b, cubic) / spread**3),
-        round(MILLI * separation),
-        round(MILLI * area / (2 * spread)),
-        round(MILLI * _roundness(pose[0], pose[1], width, height)),
-        round(MILLI * ux * width),
-        round(-MILLI * uy * height),
-        sum(face),
-        8 * min(face),
-        sum(housing),
-        8 * max(housing),
-        8 * max(bar),
-    )
+    sums = cv2.reduce(cells, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S)
+    levels: list[int] = sums.ravel().tolist()
+    return levels
 
 
-def _third_moment(half: dict[str, float], cubic: Sequence[float]) -> float:
-    xxx, xxy, xyy, yyy = cubic
-    total = xxx * half["mu30"] + xxy * half["mu21"] + xyy * half["mu12"] + yyy * half["mu03"]
-    return total / half["m00"]
+def _tapers(a: Moments, b: Moments, pose: Pose) -> tuple[float, float]:
+    """Each half's mean of u²v, with v towards the bar."""
+    _, _, ux, uy, vx, vy, _, spread = pose
+    # A point's (u, v) is (vy x - vx y, ux y - uy x) / spread, up to their common sign. So u²v is a
+    # cubic in x and y, with these coefficients.
+    xxx, xxy = vy * vy * uy, -vy * (vy * ux + 2 * vx * uy)
+    yyy, xyy = -vx * vx * ux, vx * (vx * uy + 2 * vy * ux)
+    total_a = xxx * a["mu30"] + xxy * a["mu21"] + xyy * a["mu12"] + yyy * a["mu03"]
+    total_b = xxx * b["mu30"] + xxy * b["mu21"] + xyy * b["mu12"] + yyy * b["mu03"]
+    return total_a / a["m00"] / spread**3, -total_b / b["m00"] / spread**3
 
 
-def _roundness(x: Sequence[float], y: Sequence[float], width: int, height: int) -> float:
-    """The ratio of the pose's singular values, in the image's pixels."""
-    a, b, c, d = x[0] * width, x[1] * width, y[0] * height, y[1] * height
+def _roundness(a: float, b: float, c: float, d: float) -> float:
+    """The ratio of the singular values of the matrix with rows (a, b) and (c, d)."""
     turning, mirroring = math.hypot(a + d, b - c), math.hypot(a - d, b + c)
     return abs(turning - mirroring) / (turning + mirroring)

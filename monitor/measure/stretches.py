@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 from cv2.typing import MatLike
+from numpy.typing import NDArray
 
 from monitor.decide.corridor import GRAIN_POSITIONS, ROWS, SIDE_POSITIONS, Rails, Run, Stretch
 from monitor.measure.corridor import Corridor, Integers
@@ -57,7 +58,7 @@ def measure_stretches(
     a, b, c = (each > fusion.highest_background for each in samples)
     any_votes = (a | b | c).sum(axis=(1, 2)).tolist()
     all_votes = (a & b & c).sum(axis=(1, 2)).tolist()
-    by_position = fusion.mask(samples).sum(axis=1)
+    by_position = fusion.mask(samples).sum(axis=1, dtype=np.uint8)
     left, _, right = by_position.reshape(len(starts), -1, SIDE_POSITIONS).sum(axis=2).T
     beside = np.maximum(left, right).tolist()
     return list(map(Stretch, near, far, narrowest, widest, kink, any_votes, all_votes, beside))
@@ -68,7 +69,7 @@ def measure_rails(corridor: Corridor, cuts: Sequence[int], image: Pixels) -> lis
         return []
     height, width = image.shape[:2]
     luma = _sample(image, _places(corridor, cuts, _RAIL_POSITIONS, width, height)).astype(np.int16)
-    ridges = _ridges(luma.sum(axis=1))
+    ridges = _ridges(luma.sum(axis=1, dtype=np.int16))
     sought = 2 * RAIL_PLAY + 1
     left_ridge = ridges[:, :sought].max(axis=1).tolist()
     right_ridge = ridges[:, -sought:].max(axis=1).tolist()
@@ -78,7 +79,7 @@ def measure_rails(corridor: Corridor, cuts: Sequence[int], image: Pixels) -> lis
     return list(map(Rails, left_ridge, right_ridge, grain))
 
 
-def _ridges(profiles: Integers) -> Integers:
+def _ridges(profiles: NDArray[np.int16]) -> NDArray[np.int16]:
     """By stretch and position, for the positions that have all their flanks."""
     first, end = WIDEST_FLANK, len(RAIL_STEPS) - WIDEST_FLANK
     middle = profiles[:, first:end]

@@ -4,11 +4,13 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from monitor.decide.corridor import View
-from monitor.policy.section import PolicyError, Section, Side
+from monitor.decide.corridor import MILLI, View
+from monitor.policy.section import LONGEST_SIDE, PolicyError, Section, Side
 
-Length = Annotated[float, Meta(ge=0.001, le=100_000)]
-Place = Annotated[float, Meta(ge=-100_000, le=100_000)]
+# Far beyond any camera. The bounds keep out NaN, the infinities, and a length that rounds to 0 mm.
+LARGEST = 100_000
+Length = Annotated[float, Meta(ge=1 / MILLI, le=LARGEST)]
+Place = Annotated[float, Meta(ge=-LARGEST, le=LARGEST)]
 
 
 class Camera(Section, frozen=True, kw_only=True):
@@ -16,7 +18,7 @@ class Camera(Section, frozen=True, kw_only=True):
     height: Side
     focal_px: Length
     horizon_row: Place
-    horizon_tolerance_px: Annotated[float, Meta(ge=0, le=8192)]
+    horizon_tolerance_px: Annotated[float, Meta(ge=0, le=LONGEST_SIDE)]
     track_column: Place
     height_m: Length
     rail_spacing_m: Length
@@ -26,14 +28,15 @@ class Camera(Section, frozen=True, kw_only=True):
             raise PolicyError("horizon_row plus horizon_tolerance_px must be less than height")
 
     def view(self, map_width: int, map_height: int, image_width: int) -> View:
-        across, down = 1000 * map_width / self.width, 1000 * map_height / self.height
+        # Thousandths of a map's pixel for each of the camera's; times metres, they give mm.
+        across, down = MILLI * map_width / self.width, MILLI * map_height / self.height
         return View(
             horizon=round(self.horizon_row * down),
             tolerance=round(self.horizon_tolerance_px * down),
             track_column=round(self.track_column * across),
             row_mm=round(self.focal_px * self.height_m * down),
             width_mm=round(self.focal_px * self.rail_spacing_m * across),
-            spacing_mm=round(self.rail_spacing_m * 1000),
+            spacing_mm=round(self.rail_spacing_m * MILLI),
             map_width=map_width,
             image_width=image_width,
         )

@@ -15,6 +15,8 @@ Size = Annotated[float, Meta(ge=0, le=100_000)]
 Interval = tuple[Size, Size]
 # Half of the 45 degrees between two aspects would let one bar pass as both (SIG-8).
 Angle = Annotated[float, Meta(ge=0, le=22)]
+# Of the four stretches that are walked without a camera (COR-11).
+NEAR_STRETCHES_NEEDED = 3
 
 
 class Limits(Section, frozen=True, kw_only=True):
@@ -153,6 +155,6 @@ class Track(Section, frozen=True, kw_only=True):
             Code.TRACK_COLUMNS: at_least(self.min_width_px),
             Code.TRACK_ROWS: at_most(self.max_row_m),
             Code.TRACK_RANGE: at_least(self.min_range_m),
-            Code.TRACK_NEAR_RAILS: at_least(3),
+            Code.TRACK_NEAR_RAILS: at_least(NEAR_STRETCHES_NEEDED),
         }
         return MappingProxyType(bands)

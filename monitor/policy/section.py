@@ -7,7 +7,8 @@ from msgspec import Meta, Struct
 from monitor.decide.conditions import ONE, UNBOUNDED
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-Side = Annotated[int, Meta(ge=1, le=8192)]
+LONGEST_SIDE = 8192
+Side = Annotated[int, Meta(ge=1, le=LONGEST_SIDE)]
 
 
 class PolicyError(ValueError):
