@@ -139,7 +139,7 @@ def _probe(grid: MatLike, disc_to_grid: Sequence[float]) -> list[int]:
     points = cv2.transform(_PROBES, matrix)
     cells = cv2.remap(grid, points, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
     sums = cv2.reduce(cells, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S)
-    levels: list[int] = sums.ravel().tolist()
+    levels: list[int] = sums.view(np.int32).ravel().tolist()
     return levels
 
 
