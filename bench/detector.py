@@ -1,10 +1,8 @@
 """Frame to detections: our detector beside Ultralytics' `predict`, on the same weights and size.
 
-python -m bench.detector [--json]     (needs the extra `train`)
+python -m bench.detector [--json] [--quick]     (needs the extra `train`)
 """
 
-import argparse
-import json
 import statistics
 import time
 from collections.abc import Callable
@@ -17,6 +15,7 @@ import numpy as np
 import torch
 
 from bench.data import DATA, nordland_index
+from bench.report import Row, Tables, main
 from controller.common.images import Pixels, read_image
 from controller.common.workers import usable_cores
 from controller.signs.detector import SHIPPED_MODEL, Detector
@@ -35,7 +34,7 @@ def make_frames(size: tuple[int, int], count: int) -> list[Pixels]:
     return [make_frame(rng, read_image(path), Faces(), size, sign_px)[0] for path in paths]
 
 
-def compare(frames: list[Pixels], threads: int) -> dict[str, float]:
+def compare(frames: list[Pixels], threads: int) -> Row:
     yolo = load_weights(SHIPPED_MODEL.with_name("yolov8n.pt"))
     detector = Detector(input_size=INPUT_SIZE, threads=threads)
 
@@ -58,13 +57,14 @@ def compare(frames: list[Pixels], threads: int) -> dict[str, float]:
         for box in theirs.xyxy[theirs.conf > SURE].numpy():
             distances = np.abs(ours * (frame.shape[1::-1] * 2) - box).max(axis=1)
             gaps.append(float(distances.min(initial=max(frame.shape))))
-    return {
+    figures = {
         "ultralytics_ms": theirs_ms,
         "ours_ms": ours_ms,
         "speed_up": theirs_ms / ours_ms,
         "median_gap_px": statistics.median(gaps),
         "worst_gap_px": max(gaps),
     }
+    return {name: round(value, 2) for name, value in figures.items()}
 
 
 def median_ms(work: Callable[[Pixels], object], frames: list[Pixels]) -> float:
@@ -76,24 +76,15 @@ def median_ms(work: Callable[[Pixels], object], frames: list[Pixels]) -> float:
     return 1000 * statistics.median(times[2:])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=20)
-    parser.add_argument("--json", action="store_true")
-    arguments = parser.parse_args()
-    results = {
-        f"{size[0]}x{size[1]}, threads {threads}": compare(
-            make_frames(size, arguments.frames), threads
-        )
-        for size in SIZES
+def measure(quick: bool) -> Tables:
+    rows: list[Row] = [
+        {"frame": f"{width}x{height}", "threads": threads}
+        | compare(make_frames((width, height), 4 if quick else 20), threads)
+        for width, height in SIZES
         for threads in sorted({1, usable_cores()})
-    }
-    if arguments.json:
-        print(json.dumps(results))
-        return
-    for case, figures in results.items():
-        print(f"{case:22}", *(f"{name} {value:6.2f}" for name, value in figures.items()), sep="  ")
+    ]
+    return {"Frame to detections": rows}
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, measure)

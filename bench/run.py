@@ -1,9 +1,8 @@
 """`railcert run` on full-HD video, with four networks and the monitor: rate and memory.
 
-python -m bench.run [--json]
+python -m bench.run [--json] [--quick]
 """
 
-import argparse
 import json
 import subprocess
 import sys
@@ -16,6 +15,7 @@ import cv2
 import numpy as np
 
 from bench.data import DATA, ROOT
+from bench.report import Row, Tables, main
 from controller.common.images import read_image
 from controller.training.signs.render.pictures import CLASSES
 from controller.training.signs.render.scene import paste_face, sign_face
@@ -50,7 +50,7 @@ def resident_mb(pid: int) -> float:
     return pages * 4096 / 1e6 + sum(resident_mb(int(child)) for child in children)
 
 
-def measure(video: Path, frames: int, *options: str | Path) -> dict[str, float]:
+def ride(video: Path, frames: int, *options: str | Path) -> Row:
     """The rate includes start-up. Memory is the most seen in the second and in the last quarter."""
     command = [
         *RAILCERT,
@@ -73,30 +73,23 @@ def measure(video: Path, frames: int, *options: str | Path) -> dict[str, float]:
     if complete != frames or process.returncode > 1:
         raise SystemExit(f"only {complete} of {frames} frames had both claims judged")
     return {
-        "frames_per_s": frames / seconds,
-        "early_mb": max(memory[frames // 4 : frames // 2]),
-        "late_mb": max(memory[3 * frames // 4 :]),
+        "frames_per_s": round(frames / seconds, 1),
+        "early_mb": round(max(memory[frames // 4 : frames // 2])),
+        "late_mb": round(max(memory[3 * frames // 4 :])),
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=500, help="at least 50")
-    parser.add_argument("--json", action="store_true")
-    arguments = parser.parse_args()
+def measure(quick: bool) -> Tables:
     with tempfile.TemporaryDirectory() as scratch:
-        video, frames = Path(scratch) / "ride.mp4", max(50, arguments.frames)
+        video, frames = Path(scratch) / "ride.mp4", 50 if quick else 500
         write_ride(video, frames)
-        results = {
-            "lines": measure(video, frames),
-            "annotated video": measure(video, frames, "--video", Path(scratch) / "annotated.mp4"),
-        }
-    if arguments.json:
-        print(json.dumps(results))
-        return
-    for case, figures in results.items():
-        print(f"{case:16}", *(f"{name} {value:6.1f}" for name, value in figures.items()), sep="  ")
+        annotated = Path(scratch) / "annotated.mp4"
+        rows: list[Row] = [
+            {"output": "lines", **ride(video, frames)},
+            {"output": "annotated video", **ride(video, frames, "-o", annotated)},
+        ]
+    return {"railcert run": rows}
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, measure)

@@ -1,10 +1,10 @@
-"""The `railcert` command. Exit status: 0 accepted or done, 1 rejected, 2 could not run."""
+"""The `railcert` command. Its conventions are in docs/commands.md."""
 
 import pkgutil
 
 import click
 
-from controller.common.errors import InputError
+from controller.common.errors import ExitStatus, InputError
 from monitor import PolicyError
 
 # Loaded on use, so that no command pays for another's libraries.
@@ -20,7 +20,7 @@ COMMANDS = {
 
 
 class CouldNotRun(click.ClickException):
-    exit_code = 2
+    exit_code = ExitStatus.COULD_NOT_RUN
 
 
 class Commands(click.Group):
@@ -42,4 +42,7 @@ class Commands(click.Group):
 @click.group(cls=Commands)
 @click.version_option(package_name="railcert")
 def railcert() -> None:
-    """The untrusted side of railcert: networks, certificates and data tools."""
+    """The untrusted side of railcert: networks, certificates and data tools.
+
+    Exit status: 0 done or accepted, 1 rejected, 2 could not run or could not read a file.
+    """

@@ -38,7 +38,7 @@ def read_map(path: Path) -> Pixels:
 @click.option("--labels", type=EXISTING_FILE, help="YOLO boxes; an empty file says: no signs.")
 @click.option("--data", type=EXISTING_FILE, help="The data.yaml, if not near the labels.")
 @click.option("--maps", type=EXISTING_FILE, nargs=3, help="8- or 16-bit PNG, or float .npy.")
-@click.option("-o", "--output", type=OUTPUT_FILE, required=True)
+@click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="The certificate.")
 def certify(
     image: Path, labels: Path | None, data: Path | None, maps: tuple[Path, ...] | None, output: Path
 ) -> None:

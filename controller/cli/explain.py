@@ -6,7 +6,7 @@ import click
 import msgspec
 
 from controller.cli.options import EXISTING_FILE, OUTPUT_FILE, json_option, policy_option
-from controller.common.errors import InputError
+from controller.common.errors import ExitStatus, InputError
 from monitor import Policy, check
 from monitor.decode.certificate import RefusedError, decode
 
@@ -38,4 +38,4 @@ def explain(file: Path, output: Path | None, policy: Policy, as_json: bool) -> N
     else:
         click.echo(f"{'accepted' if verdict.accepted else 'rejected'}: see {output}")
         click.echo("".join(f"  {reason}\n" for reason in verdict.reasons), nl=False)
-    raise SystemExit(not verdict.accepted)
+    raise SystemExit(ExitStatus.DONE if verdict.accepted else ExitStatus.REJECTED)

@@ -1,7 +1,6 @@
 """`railcert faults`. Each command imports its libraries when it runs."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
@@ -17,8 +16,10 @@ from controller.cli.options import (
     OUTPUT_FOLDER,
     POSITIVE,
     SEED,
+    combined,
     json_option,
 )
+from controller.cli.report import exit_if_left_out
 from controller.common.errors import InputError
 from controller.common.files import write_whole
 from controller.faults.findings import Caution, HeldOut, find_limits
@@ -45,7 +46,7 @@ class Options(TypedDict):
     """What `train` and `evaluate` share."""
 
     folder: Path
-    model: str
+    network: str
     preset: str
     weights: Path | None
     backbone: str | None
@@ -60,26 +61,22 @@ class Options(TypedDict):
     as_json: bool
 
 
-def training_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        click.argument("folder", type=EXISTING_FOLDER),
-        click.option("--model", type=click.Choice(list(RECIPES), False), default="dinov2"),
-        click.option("--preset", type=click.Choice(PRESETS), default="small"),
-        click.option("--weights", type=EXISTING_PATH, help="The backbone's, instead of the hub's."),
-        click.option("--backbone", help="A timm model, instead of the preset's."),
-        click.option("--size", type=(int, int), metavar="W H", help="Instead of the preset's."),
-        click.option("--epochs", type=POSITIVE, help="Instead of the preset's."),
-        click.option("--copies", type=POSITIVE, help="Of each picture, instead of the preset's."),
-        click.option("--folds", type=click.IntRange(2), help="5, or fewer if groups are few."),
-        click.option("--seed", type=SEED, default=0),
-        click.option("--report", type=OUTPUT_FILE, help="An HTML page, with the curves."),
-        confidence_option,
-        missed_option,
-        json_option,
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+REPORT_HELP = "An HTML page, with the curves."
+training_options = combined(
+    click.argument("folder", type=EXISTING_FOLDER),
+    click.option("--network", type=click.Choice(list(RECIPES), False), default="dinov2"),
+    click.option("--preset", type=click.Choice(PRESETS), default="small"),
+    click.option("--weights", type=EXISTING_PATH, help="The backbone's, instead of the hub's."),
+    click.option("--backbone", help="A timm model, instead of the preset's."),
+    click.option("--size", type=(int, int), metavar="W H", help="Instead of the preset's."),
+    click.option("--epochs", type=POSITIVE, help="Instead of the preset's."),
+    click.option("--copies", type=POSITIVE, help="Of each picture, instead of the preset's."),
+    click.option("--folds", type=click.IntRange(2), help="5, or fewer if groups are few."),
+    click.option("--seed", type=SEED, default=0),
+    confidence_option,
+    missed_option,
+    json_option,
+)
 
 
 @click.group(context_settings={"show_default": True})
@@ -89,18 +86,22 @@ def faults() -> None:
 
 @faults.command()
 @training_options
+@click.option("-o", "--output", "--report", "report", type=OUTPUT_FILE, help=REPORT_HELP)
 def evaluate(**options: Unpack[Options]) -> None:
     """Cross-validate a model on the labelled photographs in FOLDER.
 
     FOLDER holds class folders, such as `Defective` and `Non defective`, at any depth; or an
     index.csv with the columns `file` and `label`, and perhaps `part` and `group`.
     """
-    _validate(_trainer(options), options)
+    trainer = _trainer(options)
+    _validate(trainer, options)
+    exit_if_left_out(trainer.data.unreadable)
 
 
 @faults.command()
 @training_options
-@click.option("-o", "--output", type=OUTPUT_FILE, default="faults.safetensors")
+@click.option("-o", "--output", type=OUTPUT_FILE, default="faults.safetensors", help="The model.")
+@click.option("--report", type=OUTPUT_FILE, help=REPORT_HELP)
 @click.option("--overwrite", is_flag=True, help="Replace the model file if it exists.")
 @click.option("--no-validation", is_flag=True, help="Quicker, but the error stays unknown.")
 def train(output: Path, overwrite: bool, no_validation: bool, **options: Unpack[Options]) -> None:
@@ -116,6 +117,7 @@ def train(output: Path, overwrite: bool, no_validation: bool, **options: Unpack[
     held_out = [] if no_validation else _validate(trainer, options)
     save_model(trainer.train_on_all(), held_out, output)
     click.echo(f"Wrote {output}", err=True)
+    exit_if_left_out(trainer.data.unreadable)
 
 
 @faults.command()
@@ -162,10 +164,14 @@ def inspect(
     write_whole(page, report.page(summary, results, model, grad_cam, lime, output).encode())
     click.echo(json.dumps(summary) if as_json else report.text(summary))
     click.echo(f"Wrote {page} and {table}", err=True)
+    unreadable = [each for each in results if each.finding == "unreadable"]
+    for each in unreadable:
+        click.echo(f"Left out {str(each.path)!r}: {each.note}", err=True)
+    exit_if_left_out(len(unreadable))
 
 
 def _trainer(options: Options) -> "Trainer":
-    preset = msgspec.to_builtins(preset_recipe(options["model"], options["preset"]))
+    preset = msgspec.to_builtins(preset_recipe(options["network"], options["preset"]))
     changes = {key: value for key, value in options.items() if key in preset and value is not None}
     try:
         recipe = msgspec.convert(preset | changes, Recipe)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
 from controller.signs.thresholds import SHIPPED_THRESHOLD, THRESHOLD
 from monitor import Policy
+
+_Command = Callable[..., None]
+_Decorator = Callable[[_Command], _Command]
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -17,6 +19,7 @@ OUTPUT_FOLDER = click.Path(file_okay=False, path_type=Path)
 COUNT = click.IntRange(0)
 POSITIVE = click.IntRange(1)
 SEED = click.IntRange(0, 2**31)
+SIDE = click.IntRange(64, 8192)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
 policy_option = click.option(
@@ -27,16 +30,29 @@ policy_option = click.option(
 )
 
 
-_Command = TypeVar("_Command", bound=Callable[..., None])
-SIDE = click.IntRange(64, 8192)
+def output_folder_option(text: str) -> _Decorator:
+    return click.option("-o", "--output", type=OUTPUT_FOLDER, required=True, help=text)
 
 
-def detector_options(command: _Command) -> _Command:
-    for option in (
+def track_models_option(*other_names: str) -> _Decorator:
+    return click.option(
+        "--track-model",
+        *other_names,
+        "track_models",
+        type=EXISTING_PATH,
+        multiple=True,
+        help="Give three, or a folder of three.  [default: the shipped ones]",
+    )
+
+
+def detector_options(*other_names: str) -> _Decorator:
+    return combined(
         click.option(
-            "--input-size",
-            type=SIDE,
-            help="The detector sees frames at this longer side.  [default: the model's]",
+            "--detector",
+            *other_names,
+            "detector_file",
+            type=EXISTING_FILE,
+            help="A YOLOv8 ONNX export.  [default: the shipped one]",
         ),
         click.option(
             "--threshold",
@@ -44,11 +60,17 @@ def detector_options(command: _Command) -> _Command:
             help=f"The least score.  [default: {SHIPPED_THRESHOLD}; with --detector, {THRESHOLD}]",
         ),
         click.option(
-            "--detector",
-            "model",
-            type=EXISTING_FILE,
-            help="A YOLOv8 ONNX export.  [default: the shipped one]",
+            "--input-size",
+            type=SIDE,
+            help="The detector sees frames at this longer side.  [default: the model's]",
         ),
-    ):
-        command = option(command)
-    return command
+    )
+
+
+def combined(*options: _Decorator) -> _Decorator:
+    def add_all(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add_all

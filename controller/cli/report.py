@@ -5,7 +5,7 @@ from collections import Counter
 
 import click
 
-from controller.common.errors import InputError
+from controller.common.errors import ExitStatus, InputError
 from controller.common.progress import write_line
 
 
@@ -16,6 +16,13 @@ def printable(text: str) -> str:
 
 def say(text: str) -> None:
     click.echo(printable(text))
+
+
+def exit_if_left_out(files: int) -> None:
+    """The work is done, but its result is incomplete."""
+    if files:
+        click.echo(f"{files:,} file(s) left out, for the reasons above.", err=True)
+        sys.exit(ExitStatus.COULD_NOT_RUN)
 
 
 class Problems:
@@ -32,10 +39,7 @@ class Problems:
         self._add("Skipped", str(error))
 
     def exit(self) -> None:
-        """With status 1 if a file had to be skipped, since the result is then incomplete."""
-        if skipped := self._counts["Skipped"]:
-            click.echo(f"{skipped:,} file(s) left out, for the reasons above.", err=True)
-            sys.exit(1)
+        exit_if_left_out(self._counts["Skipped"])
 
     def _add(self, kind: str, line: str) -> None:
         self.lines.append(line)

@@ -16,28 +16,32 @@ from controller.cli.options import (
     OUTPUT_FOLDER,
     detector_options,
     json_option,
+    track_models_option,
 )
 from controller.common.errors import InputError
 from controller.common.progress import progress, write_line
 from monitor import Cause, ChannelError, Policy, read_key
+
+SOCKET = click.Path(dir_okay=False, path_type=Path)  # connecting says why, if it is not there
 
 
 @click.command()
 @click.argument("source", metavar="INPUT", type=EXISTING_PATH)
 @click.option("--policy", type=EXISTING_FILE, help="The monitor's policy file.")
 @click.option("--journal", type=OUTPUT_FOLDER, help="That monitor records the ride here.")
-@click.option("--socket", type=OUTPUT_FILE, help="Use the monitor that listens here instead.")
+@click.option("--socket", type=SOCKET, help="Use the monitor that listens here instead.")
 @click.option("--key", type=EXISTING_FILE, help="The key of the monitor at --socket.")
-@click.option("--video", type=OUTPUT_FILE, help="Write an annotated video, such as ride.mp4.")
-@click.option("--certificates", type=OUTPUT_FOLDER, help="Write <frame name>.msgpack here.")
-@detector_options
 @click.option(
-    "--track-model",
-    "track_models",
-    type=EXISTING_PATH,
-    multiple=True,
-    help="Give three, or a folder of three.  [default: the shipped ones]",
+    "-o",
+    "--output",
+    "--video",
+    "video",
+    type=OUTPUT_FILE,
+    help="An annotated video, such as ride.mp4.",
 )
+@click.option("--certificates", type=OUTPUT_FOLDER, help="Write <frame name>.msgpack here.")
+@detector_options()
+@track_models_option()
 @click.option("--no-signs", is_flag=True, help="Claim only the track.")
 @click.option("--no-track", is_flag=True, help="Claim only signs.")
 @json_option
@@ -49,7 +53,7 @@ def run(
     key: Path | None,
     video: Path | None,
     certificates: Path | None,
-    model: Path | None,
+    detector_file: Path | None,
     threshold: float | None,
     input_size: int | None,
     track_models: tuple[Path, ...],
@@ -78,7 +82,7 @@ def run(
     if key and not socket:
         raise click.UsageError("--key needs --socket")
     if video and video.exists() and video.samefile(source):
-        raise click.UsageError("--video would overwrite the input")
+        raise click.UsageError("the video would overwrite the input")
     rules = Policy.load(policy) if policy else None if socket else Policy()
     frames = open_source(source)
     for path in frames.passed_over:
@@ -86,7 +90,7 @@ def run(
     # A frame to each core is faster than all cores on each frame.
     cv2.setNumThreads(1)
     perception = Perception(
-        None if no_signs else Detector(model, threshold, input_size, threads=1),
+        None if no_signs else Detector(detector_file, threshold, input_size, threads=1),
         None if no_track else Ensemble(track_models, threads=1),
         rules,
     )

@@ -12,11 +12,11 @@ from controller.cli.options import (
     EXISTING_FOLDER,
     EXISTING_PATH,
     OUTPUT_FILE,
-    OUTPUT_FOLDER,
     POSITIVE,
     SIDE,
     detector_options,
     json_option,
+    output_folder_option,
     policy_option,
 )
 from monitor import Policy
@@ -33,7 +33,7 @@ def signs() -> None:
 
 
 @signs.command()
-@click.argument("output", type=OUTPUT_FOLDER)
+@output_folder_option("A new or empty folder.")
 @click.option(
     "--backgrounds", type=EXISTING_FOLDER, required=True, help="Cab frames that show no sign."
 )
@@ -83,20 +83,20 @@ def generate(
 
 @signs.command()
 @click.argument("data", type=EXISTING_PATH)
-@click.argument("output", type=OUTPUT_FOLDER)
-@click.option("--model", type=click.Choice(["n", "s", "m"]), help="YOLOv8's size.  [default: n]")
+@output_folder_option("For the checkpoints and the ONNX files.")
+@click.option("--network", type=click.Choice(["n", "s", "m"]), help="YOLOv8's size.  [default: n]")
 @click.option("--weights", type=EXISTING_FILE, help="Start from this .pt file instead.")
 @click.option("--epochs", type=POSITIVE, default=200)
 @click.option("--batch", type=POSITIVE, default=16)
 @click.option("--learning-rate", type=click.FloatRange(0, 1, min_open=True), default=0.002)
 @input_size_option
 @click.option("--device", help="cpu, mps, or a GPU's number.  [default: a GPU if there is one]")
-@click.option("--resume", is_flag=True, help="Go on with the interrupted run in OUTPUT.")
+@click.option("--resume", is_flag=True, help="Go on with the interrupted run in the output folder.")
 @seed_option
 def train(
     data: Path,
     output: Path,
-    model: str | None,
+    network: str | None,
     weights: Path | None,
     epochs: int,
     batch: int,
@@ -106,18 +106,18 @@ def train(
     resume: bool,
     seed: int,
 ) -> None:
-    """Train YOLOv8 on the YOLO data set DATA, and export it to ONNX in OUTPUT."""
+    """Train YOLOv8 on the YOLO data set DATA, and export it to ONNX."""
     from controller.datasets.yolo.dataset import DataSet
 
-    if model and weights:
-        raise click.UsageError("give --model or --weights, not both")
+    if network and weights:
+        raise click.UsageError("give --network or --weights, not both")
     dataset = DataSet.load(data)
     from controller.training.signs import train as trainer
 
     if resume:
         trainer.resume(output, device)
     else:
-        start, size = weights or model or "n", dataset.tile or input_size
+        start, size = weights or network or "n", dataset.tile or input_size
         schedule = trainer.Schedule(start, size, epochs, batch, learning_rate, seed)
         trainer.train(dataset, output, schedule, device)
     click.get_current_context().invoke(
@@ -132,10 +132,10 @@ def train(
 @signs.command()
 @click.argument("weights", type=EXISTING_FILE)
 @click.argument("data", type=EXISTING_PATH)
-@click.argument("output", type=OUTPUT_FOLDER)
+@output_folder_option("For the two ONNX files.")
 @input_size_option
 def export(weights: Path, data: Path, output: Path, input_size: int) -> None:
-    """Write WEIGHTS as ONNX in OUTPUT: exactly, and in 8 bits, calibrated on the data set DATA."""
+    """Write WEIGHTS as ONNX: exactly, and in 8 bits, calibrated on the data set DATA."""
     from controller.datasets.yolo.dataset import DataSet
     from controller.training.signs import export as exporter
 
@@ -146,7 +146,7 @@ def export(weights: Path, data: Path, output: Path, input_size: int) -> None:
 @signs.command()
 @click.argument("data", type=EXISTING_PATH)
 @click.option("--split", type=click.Choice(["train", "val", "test"]), default="test")
-@detector_options
+@detector_options("--model")
 @policy_option
 @click.option(
     "--false-positives",
@@ -155,13 +155,18 @@ def export(weights: Path, data: Path, output: Path, input_size: int) -> None:
     help="Also lower the threshold until the detector makes this many.",
 )
 @click.option(
-    "--plot", type=OUTPUT_FILE, help="Draw recall against false accepts: .png, .svg, .pdf."
+    "-o",
+    "--output",
+    "--plot",
+    "plot",
+    type=OUTPUT_FILE,
+    help="Draw recall against false accepts: .png, .svg, .pdf.",
 )
 @json_option
 def evaluate(
     data: Path,
     split: str,
-    model: Path | None,
+    detector_file: Path | None,
     threshold: float | None,
     input_size: int | None,
     policy: Policy,
@@ -177,9 +182,9 @@ def evaluate(
     from controller.training.signs.analysis.checks import sign_checks
 
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise click.UsageError("the name of --plot ends in .png, .svg or .pdf")
+        raise click.UsageError("the plot's name ends in .png, .svg or .pdf")
     dataset = DataSet.load(data)
-    detector = Detector(model, threshold, input_size or dataset.tile, threads=1)
+    detector = Detector(detector_file, threshold, input_size or dataset.tile, threads=1)
     evaluation = evaluator.evaluate(dataset, split, detector, sign_checks(policy), false_positives)
     click.echo(msgspec.json.encode(evaluation) if as_json else report.tables(evaluation))
     if plot:

@@ -29,6 +29,7 @@ class DataSet:
     parts: NDArray[np.str_]
     groups: Indices
     left_out: dict[str, str]  # the cause, by file name
+    unreadable: int  # how many of those; the others are not in the index
 
 
 def load_dataset(folder: Path, longer_side: int) -> DataSet:
@@ -55,6 +56,7 @@ def load_dataset(folder: Path, longer_side: int) -> DataSet:
         np.array([label.part for label in kept]),
         find_groups(photographs, [label.group for label in kept]),
         left_out,
+        unreadable=len(labels) - len(kept),
     )
 
 

@@ -94,8 +94,8 @@ RECIPES = {
 PRESETS = list(dict.fromkeys(preset for presets in RECIPES.values() for preset in presets))
 
 
-def preset_recipe(model: str, preset: str) -> Recipe:
-    presets = RECIPES[model]
+def preset_recipe(network: str, preset: str) -> Recipe:
+    presets = RECIPES[network]
     if preset not in presets:
-        raise InputError(f"{model} has no preset {preset}; it has {', '.join(presets)}")
+        raise InputError(f"{network} has no preset {preset}; it has {', '.join(presets)}")
     return presets[preset]

@@ -32,6 +32,7 @@ NOTES = frozenset(
         "wrong-side",
     }
 )
+UNREADABLE = "unreadable"
 CROSSING_PX = 3  # far rails are a few pixels apart, and may touch
 SPACING_TOLERANCE = 0.25
 LOWEST_ROW = 1.1  # of the picture's height: a stencil may overshoot the edge, but not by more
@@ -83,7 +84,7 @@ def check_frame(frame: Frame) -> Iterator[tuple[str, Finding]]:
 
 def unreadable(error: InputError) -> tuple[str, Finding]:
     file, _, cause = str(error).partition(": ")
-    return file, Finding("unreadable", cause)
+    return file, Finding(UNREADABLE, cause)
 
 
 def check_annotation(

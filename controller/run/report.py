@@ -6,6 +6,7 @@ from enum import StrEnum, auto
 
 import msgspec
 
+from controller.common.errors import ExitStatus
 from controller.run.frames import Frame
 from controller.run.perception import Claims
 from monitor import Action, Directive, SignVerdict, TrackVerdict, Verdict
@@ -19,7 +20,12 @@ class Status(StrEnum):
     UNREADABLE = auto()
 
 
-EXIT_STATUS = {Status.ACCEPTED: 0, Status.EMPTY: 0, Status.REJECTED: 1, Status.UNREADABLE: 2}
+EXIT_STATUS = {
+    Status.ACCEPTED: ExitStatus.DONE,
+    Status.EMPTY: ExitStatus.DONE,
+    Status.REJECTED: ExitStatus.REJECTED,
+    Status.UNREADABLE: ExitStatus.COULD_NOT_RUN,
+}
 
 
 @dataclass(frozen=True)

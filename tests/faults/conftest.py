@@ -28,7 +28,7 @@ def tiny(weights):
     def options(model="dinov2"):
         backbone = "test_vit" if model == "dinov2" else "test_resnet"
         return [
-            "--model",
+            "--network",
             model,
             "--backbone",
             backbone,

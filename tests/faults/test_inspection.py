@@ -34,7 +34,7 @@ def test_the_worst_come_first_and_only_known_pictures_are_sound(inspect, tmp_pat
     save(tmp_path / "walk/sky.png", np.full((96, 128, 3), (0, 90, 255), np.uint8))
     (tmp_path / "walk/damaged.JPG").write_bytes(b"\xff\xd8\xff")
     (tmp_path / "walk/raw.CR3").write_bytes(b"raw")
-    summary = json.loads(inspect("--json", "--lime", 1, "--confidence", 0.7).stdout)
+    summary = json.loads(inspect("--json", "--lime", 1, "--confidence", 0.7, status=2).stdout)
     assert [(row["file"], row["finding"]) for row in rows(tmp_path)] == [
         ("./km 2/z.png", "defective"),
         ("./sky.png", "unsure"),
@@ -65,7 +65,7 @@ def test_names_stay_text(inspect, tmp_path):
 def test_a_folder_of_unreadable_files_is_reported(inspect, tmp_path):
     assert "holds no pictures" in inspect(status=2).stderr
     (tmp_path / "walk/a.jpg").touch()
-    assert "0 defective, 0 unsure, 1 unreadable, 0 sound" in inspect().stdout
+    assert "0 defective, 0 unsure, 1 unreadable, 0 sound" in inspect(status=2).stdout
     assert "--overwrite" in inspect(status=2).stderr
 
 

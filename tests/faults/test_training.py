@@ -160,9 +160,17 @@ def test_weights_that_cannot_be_had_are_named(faults, labelled, monkeypatch):
         raise OSError("403")
 
     monkeypatch.setattr("timm.create_model", refuse)
-    message = faults("evaluate", labelled, "--model", "xception", status=2).stderr
+    message = faults("evaluate", labelled, "--network", "xception", status=2).stderr
     assert "xception41.tf_in1k: its weights could not be had" in message
 
 
 def test_a_model_file_is_not_overwritten(faults, labelled, model_file):
     assert "--overwrite" in faults("train", labelled, "-o", model_file, status=2).stderr
+
+
+def test_an_unreadable_picture_is_left_out_and_gives_2_after_the_work(faults, tiny, tmp_path):
+    folder, model = class_folders(tmp_path / "labelled", each=6), tmp_path / "model.safetensors"
+    (folder / "Defective/cut.jpg").write_bytes(b"\xff\xd8\xff")
+    result = faults("train", folder, *tiny(), "--no-validation", "-o", model, status=2)
+    assert "cut.jpg" in result.stderr
+    assert model.exists()

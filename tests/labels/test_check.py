@@ -1,3 +1,5 @@
+import errno
+
 import pytest
 
 from tests.labels.helpers import document, make_dataset, points, report, run, switch, track
@@ -26,9 +28,8 @@ ERRORS = [
     ("no-box", document(switches=[switch(marks=((700, 5), (800, 50)))])),
     ("bad-id", document(switches=[switch() | {"track_ids": [7]}])),
     ("bad-id", document() | {"tracks": {"main": track()}}),
-    ("unreadable", "{"),
-    ("unreadable", document(track("middle"))),
 ]
+UNREADABLE = [("unreadable", "{"), ("unreadable", document(track("middle")))]
 NOTES = [
     ("unlisted-tag", document(weather=["cloudy", "hail"])),
     ("no-ego", document(track("left"))),
@@ -48,7 +49,8 @@ def test_a_sound_data_set_has_no_findings(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("code", "content", "status"), [(*e, 1) for e in ERRORS] + [(*n, 0) for n in NOTES]
+    ("code", "content", "status"),
+    [(*case, status) for status, cases in enumerate([NOTES, ERRORS, UNREADABLE]) for case in cases],
 )
 def test_each_fault_is_named_with_its_file(tmp_path, code, content, status):
     root = make_dataset(tmp_path, {"a": document(), "b": content})
@@ -64,7 +66,7 @@ def test_faults_of_the_folders(tmp_path):
     root = make_dataset(tmp_path, dict.fromkeys("abc", document()), images="ab", camera=False)
     (root / "images" / "a.jpg").write_bytes(b"")
     (root / "images" / "b.png").write_bytes(b"no picture")
-    codes = sorted(each["code"] for each in report("check", root, status=1)["findings"])
+    codes = sorted(each["code"] for each in report("check", root, status=2)["findings"])
     assert codes == ["no-camera", "no-image", "same-name", "unreadable"]
 
 
@@ -77,3 +79,13 @@ def test_tags_cannot_steer_the_terminal(tmp_path):
 
 def test_a_folder_without_a_data_set_is_explained(tmp_path):
     assert "no data set here" in run("check", tmp_path, status=2).output
+
+
+def test_a_folder_that_cannot_be_listed_does_not_pass_for_empty(tmp_path, monkeypatch):
+    def deny(folder):
+        raise PermissionError(errno.EACCES, "Permission denied", str(folder))
+
+    root = make_dataset(tmp_path, {"a": document()})
+    for lister in "os.listdir", "os.scandir":  # permissions would not stop a test run by root
+        monkeypatch.setattr(lister, deny)
+    assert "Permission denied" in run("check", root, status=2).output

@@ -98,7 +98,7 @@ def test_openlabel_loads_in_raillabel_and_comes_back(root, out):
     rails = [a for a in scene.frames[0].annotations.values() if "railSide" in a.attributes]
     assert [a.attributes["trackID"] for a in rails] == ["0", "0", "-1", "-1", "-2", "1", "1"]
 
-    run("import", "openlabel", out / "openlabel.json", out / "back")
+    run("import", "openlabel", out / "openlabel.json", "-o", out / "back")
     before, after = frame(root).read(), frame(out / "back").read()
     assert after.tags == before.tags
     assert after.extras == before.extras
@@ -125,7 +125,7 @@ def test_pictures_are_copied_and_give_the_size_without_a_camera(out, tmp_path):
     root = make_dataset(
         tmp_path / "line", dict.fromkeys("ab", document()), images="a", camera=False
     )
-    result = report("export", root, "-o", out, "--images", "copy", status=1)
+    result = report("export", root, "-o", out, "--images", "copy", status=2)
     assert "b.json: neither a picture nor" in result["problems"][0]
     assert mask(out).shape == SIZE[::-1]
     assert not (out / "images/a.png").is_symlink()
@@ -134,7 +134,7 @@ def test_pictures_are_copied_and_give_the_size_without_a_camera(out, tmp_path):
 
 def test_a_picture_scaled_down_after_labelling_gives_no_wrong_mask(root, out):
     write_image(root / "images/a.png", np.zeros((288, 512), np.uint8))
-    result = report("export", root, "-o", out, status=1)
+    result = report("export", root, "-o", out, status=2)
     assert "a.json: labelled on a larger picture than 512x288" in result["problems"][0]
     assert [path.name for path in out.glob("masks/*")] == ["b.png"]
     assert "[wrong-size]" in run("check", root, status=1).output
@@ -158,7 +158,7 @@ def test_unconfirmed_shapes_are_left_out_unless_asked_for_and_stay_marked(out, t
     root = make_dataset(tmp_path / "line", {"a": document(proposed=marks)})
     assert "--unconfirmed" in run("export", root, "-o", out, status=2).output
     run("export", root, "-o", out, "-f", "openlabel", "--unconfirmed")
-    run("import", "openlabel", out / "openlabel.json", out / "back")
+    run("import", "openlabel", out / "openlabel.json", "-o", out / "back")
     assert list(frame(out / "back").read().extras.model_labelled) == marks
 
 

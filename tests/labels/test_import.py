@@ -14,7 +14,7 @@ from tests.labels.helpers import document, frame, make_dataset, report, run, sig
 
 def test_osdar23_imports_with_its_rails_where_they_were(data, tmp_path):
     source = data / "formats" / "osdar23-openlabel.json"
-    run("import", "openlabel", source, tmp_path)
+    run("import", "openlabel", source, "-o", tmp_path)
     counts = report("stats", tmp_path)
     assert (counts["frames"], counts["tracks"]["total"], counts["switches"]["total"]) == (
         90,
@@ -39,8 +39,11 @@ def test_osdar23_imports_with_its_rails_where_they_were(data, tmp_path):
         columns_at(right, [min(y, 1599)])[0] - left[0, 0], rel=0.05
     )
 
-    assert "written over" in run("import", "openlabel", source, tmp_path, status=2).output
-    assert "rgb_left" in run("import", "openlabel", source, tmp_path, "--sensor=x", status=2).output
+    assert "written over" in run("import", "openlabel", source, "-o", tmp_path, status=2).output
+    assert (
+        "rgb_left"
+        in run("import", "openlabel", source, "-o", tmp_path, "--sensor=x", status=2).output
+    )
 
 
 @pytest.fixture
@@ -51,10 +54,10 @@ def scene(tmp_path):
 
 
 def test_pictures_come_along_but_only_from_the_scenes_folder(scene, tmp_path):
-    run("import", "openlabel", scene, tmp_path / "with")
+    run("import", "openlabel", scene, "-o", tmp_path / "with")
     assert frame(tmp_path / "with").image
     scene.write_text(scene.read_text().replace("images/a.png", "../line/images/a.png"))
-    run("import", "openlabel", scene, tmp_path / "without")
+    run("import", "openlabel", scene, "-o", tmp_path / "without")
     assert frame(tmp_path / "without").read().ego
     assert not frame(tmp_path / "without").image
 
@@ -70,7 +73,7 @@ def test_pictures_come_along_but_only_from_the_scenes_folder(scene, tmp_path):
 )
 def test_a_bad_scene_is_explained_and_nothing_is_written(scene, tmp_path, old, new, cause):
     scene.write_text(scene.read_text().replace(old, new))
-    assert cause in run("import", "openlabel", scene, tmp_path / "new", status=2).output
+    assert cause in run("import", "openlabel", scene, "-o", tmp_path / "new", status=2).output
     assert not (tmp_path / "new").exists()
 
 
@@ -84,8 +87,8 @@ def make_video(path, brighter=0):
 
 def test_frames_of_a_video_start_a_data_set(tmp_path):
     video, root = make_video(tmp_path / "ride.mp4"), tmp_path / "line"
-    run("frames", video, root)
-    run("frames", video, root, "--every", "0.5", "--start", "1", "--end", "1.6")
+    run("frames", video, "-o", root)
+    run("frames", video, "-o", root, "--every", "0.5", "--start", "1", "--end", "1.6")
     images = DataSet(root).images
     assert list(images) == [f"ride_{number:06}" for number in (0, 10, 15, 20)]
     assert cv2.imread(str(images["ride_000015"])).mean() == pytest.approx(120, abs=3)
@@ -99,11 +102,14 @@ def test_frames_of_a_video_start_a_data_set(tmp_path):
 
 
 def test_another_video_of_the_same_name_replaces_no_picture(tmp_path):
-    run("frames", make_video(tmp_path / "monday/ride.mp4"), tmp_path / "line")
+    run("frames", make_video(tmp_path / "monday/ride.mp4"), "-o", tmp_path / "line")
     other = make_video(tmp_path / "tuesday/ride.mp4", brighter=40)
-    assert "another picture" in run("frames", other, tmp_path / "line", status=2).output
+    assert "another picture" in run("frames", other, "-o", tmp_path / "line", status=2).output
     (tmp_path / "notes.mp4").write_text(json.dumps(document()))
-    assert "notes.mp4" in run("frames", tmp_path / "notes.mp4", tmp_path / "line", status=2).output
+    assert (
+        "notes.mp4"
+        in run("frames", tmp_path / "notes.mp4", "-o", tmp_path / "line", status=2).output
+    )
 
 
 def test_yolo_boxes_come_back_once_and_leave_the_rest_alone(tmp_path):
@@ -120,11 +126,11 @@ def test_yolo_boxes_from_other_tools(tmp_path):
     root, labels = make_dataset(tmp_path / "line", images="ab"), tmp_path / "boxes"
     labels.mkdir()
     (labels / "a.txt").write_text("0 .5 .5 .1 .1\r\n\r\n1 .2 .2 .1 .1 0.93\r\n2 .7 .7 .1 .1\r\n")
-    assert "has no name" in run("import", "yolo", labels, root, status=1).output
+    assert "has no name" in run("import", "yolo", labels, root, status=2).output
     (labels / "classes.txt").write_text("Fork_Left\r\nsh0\r\nperson\r\n", "utf-8-sig")
     (labels / "b.txt").write_text("0 .5 .5 .1 .1\n0 320 180 64 36\n")
     (labels / "c.txt").write_text("0 .5 .5 .1 .1\n")
-    output = run("import", "yolo", labels, root, status=1).output
+    output = run("import", "yolo", labels, root, status=2).output
     assert "2 added, 1 of class 'person' left out" in output
     assert "b.txt, line 2" in output
     assert "c.txt" in output

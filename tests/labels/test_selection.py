@@ -66,6 +66,6 @@ def test_stats_shows_the_count_and_joins_filters(root):
 
 def test_stats_counts_on_past_a_damaged_file_and_says_so(tmp_path):
     root = make_dataset(tmp_path, {"a": "{", "b": document()}, images="bc")
-    counts = report("stats", root, root, status=1)
+    counts = report("stats", root, root, status=2)
     assert (counts["frames"], counts["unlabelled_images"]) == (1, 1)
     assert "a.json" in counts["problems"][0]

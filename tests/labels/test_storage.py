@@ -1,6 +1,6 @@
 import codecs
-import json
 import errno
+import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 

@@ -38,6 +38,7 @@ def generate(output, backgrounds, *options, counts=(4, 2, 2)):
     return cli(
         "signs",
         "generate",
+        "-o",
         output,
         "--backgrounds",
         backgrounds,

@@ -74,7 +74,7 @@ def assert_same_boxes(model, reference, size, input_size=640):
 
 
 def test_training_learns_exports_and_stays_off_the_network(tiles, tmp_path):
-    arguments = ["signs", "train", tiles, tmp_path, "--epochs=6", "--batch=8", "--device=cpu"]
+    arguments = ["signs", "train", tiles, "-o", tmp_path, "--epochs=6", "--batch=8", "--device=cpu"]
     run = subprocess.run(
         [sys.executable, "-c", WATCHED_RAILCERT, *arguments], capture_output=True, text=True
     )
@@ -86,7 +86,16 @@ def test_training_learns_exports_and_stays_off_the_network(tiles, tmp_path):
 
 
 def test_an_interrupted_run_resumes_and_is_not_overwritten(tiles, tmp_path, monkeypatch):
-    arguments = ["signs", "train", tiles, tmp_path, "--weights", SHIPPED_WEIGHTS, "--epochs=3"]
+    arguments = [
+        "signs",
+        "train",
+        tiles,
+        "-o",
+        tmp_path,
+        "--weights",
+        SHIPPED_WEIGHTS,
+        "--epochs=3",
+    ]
     with monkeypatch.context() as patch, pytest.raises(StopError):
         stop_training(patch, "save_model", 1)
         cli(*arguments)
@@ -101,7 +110,7 @@ def test_an_interrupted_run_resumes_and_is_not_overwritten(tiles, tmp_path, monk
 def test_the_larger_models_start(tiles, tmp_path, monkeypatch, model, millions):
     trainers = stop_training(monkeypatch, "optimizer_step", 2)
     with pytest.raises(StopError):
-        cli("signs", "train", tiles, tmp_path, "--model", model, "--batch=2")
+        cli("signs", "train", tiles, "-o", tmp_path, "--network", model, "--batch=2")
     assert round(sum(p.numel() for p in trainers[0].model.parameters()) / 1e6, 1) == millions
     assert trainers[0].loss.isfinite()
     assert trainers[0].args.fliplr == 0
@@ -116,14 +125,15 @@ def test_the_larger_models_start(tiles, tmp_path, monkeypatch, model, millions):
     ],
 )
 def test_a_run_that_cannot_start_says_why(tiles, tmp_path, options, cause):
-    result = cli("signs", "train", tiles, tmp_path / "run", *options)
+    result = cli("signs", "train", tiles, "-o", tmp_path / "run", *options)
     assert (result.exit_code, cause in result.stderr) == (2, True)
     assert not (tmp_path / "run").exists()
 
 
 def test_our_export_gives_the_boxes_of_the_weights(tiles, tmp_path):
     assert (
-        cli("signs", "export", SHIPPED_WEIGHTS, tiles, tmp_path, "--input-size=640").exit_code == 0
+        cli("signs", "export", SHIPPED_WEIGHTS, tiles, "-o", tmp_path, "--input-size=640").exit_code
+        == 0
     )
     for size in SIZES:
         assert_same_boxes(tmp_path / "yolov8n.onnx", SHIPPED_WEIGHTS, size)

@@ -7,7 +7,11 @@ from pathlib import Path
 import click
 import numpy as np
 
-from controller.cli.options import EXISTING_FILE, EXISTING_FOLDER, OUTPUT_FOLDER
+from controller.cli.options import (
+    EXISTING_FILE,
+    EXISTING_FOLDER,
+    output_folder_option,
+)
 from controller.cli.report import Problems, say
 from controller.common.errors import InputError
 from controller.common.progress import progress
@@ -21,17 +25,17 @@ DEGREES = click.FloatRange(-60, 60)
 
 @click.command()
 @click.argument("video", type=EXISTING_FILE)
-@click.argument("folder", metavar="DIR", type=OUTPUT_FOLDER)
+@output_folder_option("The data set to start or to add to.")
 @click.option("--every", type=SECONDS, default=1, show_default=True, help="Seconds; 0 takes all.")
 @click.option("--start", type=SECONDS, default=0, help="In seconds.")
 @click.option("--end", type=SECONDS, default=math.inf, help="In seconds.")
-def frames(video: Path, folder: Path, every: float, start: float, end: float) -> None:
-    """Take frames from a video into DIR/images."""
+def frames(video: Path, output: Path, every: float, start: float, end: float) -> None:
+    """Take frames from a video into a data set's images/."""
     from controller.labelling.video import take_frames
 
     problems = Problems()
-    taken = take_frames(video, folder, every, (start, end), problems.damaged)
-    say(f"Took {taken:,} frames into {folder / 'images'}.")
+    taken = take_frames(video, output, every, (start, end), problems.damaged)
+    say(f"Took {taken:,} frames into {output / 'images'}.")
     problems.exit()
 
 
@@ -66,13 +70,13 @@ def import_() -> None:
 
 @import_.command()
 @click.argument("scene", type=EXISTING_FILE)
-@click.argument("folder", metavar="DIR", type=OUTPUT_FOLDER)
-@click.option("--sensor", multiple=True, help="[default: every camera, each as DIR/SENSOR]")
-def openlabel(scene: Path, folder: Path, sensor: tuple[str, ...]) -> None:
+@output_folder_option("The data set to start or to add to.")
+@click.option("--sensor", multiple=True, help="[default: every camera, each in a subfolder]")
+def openlabel(scene: Path, output: Path, sensor: tuple[str, ...]) -> None:
     """Make data sets from the tracks and switches of an OpenLABEL file, such as OSDaR23's."""
     from controller.labelling.formats.openlabel_import import import_openlabel
 
-    for root, count in import_openlabel(scene, folder, sensor).items():
+    for root, count in import_openlabel(scene, output, sensor).items():
         say(f"Imported {count:,} frames into {root}.")
 
 

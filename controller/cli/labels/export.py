@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from controller.cli.labels.options import FILTER_HELP, datasets_argument, where_option
-from controller.cli.options import OUTPUT_FOLDER, json_option
+from controller.cli.options import json_option, output_folder_option
 from controller.cli.report import Problems, say
 from controller.common.errors import InputError
 from controller.common.progress import progress
@@ -26,7 +26,7 @@ FORMATS = ("masks", "yolo", "coco", "openlabel", "labels4rails")
 
 @click.command(epilog=FILTER_HELP)
 @datasets_argument
-@click.option("-o", "--out", type=OUTPUT_FOLDER, required=True, help="A new or empty folder.")
+@output_folder_option("A new or empty folder.")
 @click.option(
     "-f",
     "--format",
@@ -50,7 +50,7 @@ FORMATS = ("masks", "yolo", "coco", "openlabel", "labels4rails")
 @json_option
 def export(
     datasets: list[DataSet],
-    out: Path,
+    output: Path,
     formats: tuple[str, ...],
     where: str,
     grey: tuple[str, ...],
@@ -61,7 +61,7 @@ def export(
 ) -> None:
     """Write masks, YOLO boxes, COCO, OpenLABEL or a combined data set."""
     greys, problems = parse_greys(grey), Problems()
-    folder.require_empty(out)
+    folder.require_empty(output)
     for dataset in datasets:
         if not (dataset.camera or dataset.images):
             raise InputError(f"{dataset.root}: neither images/ nor camera/camera.yaml gives a size")
@@ -74,18 +74,18 @@ def export(
         raise InputError(f"nothing to export: {summary}")
     if "labels4rails" in formats:
         folder.require_one_camera(items)
-    out.mkdir(parents=True, exist_ok=True)
+    output.mkdir(parents=True, exist_ok=True)
     for name in dict.fromkeys(formats):
-        _write(name, items, out, greys, boxes)
+        _write(name, items, output, greys, boxes)
     if images:
-        folder.write_images(progress(items, "images"), out, link=images == "link")
+        folder.write_images(progress(items, "images"), output, link=images == "link")
         if missing := sum(not item.frame.image for item in items):
-            problems.odd(out / "images", f"{missing:,} frames have no picture")
+            problems.odd(output / "images", f"{missing:,} frames have no picture")
     if as_json:
         counts = {"frames": len(frames), "exported": len(items), "unconfirmed": withheld}
         click.echo(json.dumps(counts | {"problems": problems.lines}))
     else:
-        say(f"Exported {summary} to {out}.")
+        say(f"Exported {summary} to {output}.")
     problems.exit()
 
 
@@ -120,17 +120,17 @@ def _usable_size(frame: Frame, annotation: Annotation) -> Size:
     return size
 
 
-def _write(name: str, items: list[Item], out: Path, greys: Greys, boxes: str) -> None:
+def _write(name: str, items: list[Item], output: Path, greys: Greys, boxes: str) -> None:
     each = progress(items, name)
     if name == "masks":
-        write_masks(each, out, greys)
+        write_masks(each, output, greys)
     elif name == "yolo":
-        write_yolo(each, out, CLASSES[boxes])
+        write_yolo(each, output, CLASSES[boxes])
     elif name == "coco":
-        write_coco(each, out)
+        write_coco(each, output)
     elif name == "openlabel":
         from controller.labelling.formats.openlabel_export import write_openlabel
 
-        write_openlabel(each, out)
+        write_openlabel(each, output)
     else:
-        folder.write_dataset(each, out)
+        folder.write_dataset(each, output)

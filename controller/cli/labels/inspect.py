@@ -9,9 +9,16 @@ import click
 from controller.cli.labels.options import FILTER_HELP, datasets_argument, where_option
 from controller.cli.options import json_option
 from controller.cli.report import Problems, say
+from controller.common.errors import ExitStatus
 from controller.common.progress import progress
 from controller.datasets.labels4rails.dataset import DataSet
-from controller.labelling.check import Finding, check_folders, check_frame, unusable_parts
+from controller.labelling.check import (
+    UNREADABLE,
+    Finding,
+    check_folders,
+    check_frame,
+    unusable_parts,
+)
 from controller.labelling.selection import Filter
 from controller.labelling.stats import Stats
 
@@ -68,4 +75,6 @@ def check(datasets: list[DataSet], show_all: bool, as_json: bool) -> None:
         for (level, code), count in sorted(counts.items()):
             say(f"{count:>9,}  {level:6}{code}")
         say(f"{len(frames):,} frames: {errors:,} errors, {len(found) - errors:,} notes.")
-    sys.exit(1 if errors else 0)
+    if any(finding.code == UNREADABLE for _, finding in found):
+        sys.exit(ExitStatus.COULD_NOT_RUN)
+    sys.exit(ExitStatus.REJECTED if errors else ExitStatus.DONE)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from controller.cli.labels.options import clip_option, datasets_argument, models_option
-from controller.cli.options import json_option, policy_option
+from controller.cli.labels.options import clip_option, datasets_argument
+from controller.cli.options import json_option, policy_option, track_models_option
 from controller.cli.report import Problems, say
 from controller.common.errors import InputError
 from controller.common.images import read_image
@@ -28,7 +28,7 @@ from monitor import Policy
 @click.option("--browser/--no-browser", default=True, help="Open the editor in a browser.")
 @click.option("--follow-links", is_flag=True, help="Follow links that lead out of the data set.")
 @policy_option
-@models_option
+@track_models_option("--model")
 @clip_option
 def annotate(
     datasets: list[DataSet],
@@ -36,15 +36,15 @@ def annotate(
     browser: bool,
     follow_links: bool,
     policy: Policy,
-    models: tuple[Path, ...],
+    track_models: tuple[Path, ...],
     clip: str | None,
 ) -> None:
     """Label frames in the browser."""
     from controller.labelling.editor.server import open_server
     from controller.labelling.editor.session import Session
 
-    assistant = Assistant(policy, models, clip)
-    assistant.load(ensemble=bool(models))
+    assistant = Assistant(policy, track_models, clip)
+    assistant.load(ensemble=bool(track_models))
     session = Session(datasets, assistant, follow_links=follow_links)
     server, address = open_server(session, port)
     say(f"{len(session.frames):,} frames. Ctrl+C stops the editor, which is at {address}")
@@ -65,7 +65,7 @@ def annotate(
 )
 @click.option("--labelled", is_flag=True, help="Also add to frames that a person has labelled.")
 @policy_option
-@models_option
+@track_models_option("--model")
 @clip_option
 @json_option
 def propose(
@@ -73,12 +73,12 @@ def propose(
     only: tuple[str, ...],
     labelled: bool,
     policy: Policy,
-    models: tuple[Path, ...],
+    track_models: tuple[Path, ...],
     clip: str | None,
     as_json: bool,
 ) -> None:
     """Pre-label frames. Proposals stay marked as model-labelled until confirmed in the editor."""
-    assistant, problems = Assistant(policy, models, clip), Problems()
+    assistant, problems = Assistant(policy, track_models, clip), Problems()
     assistant.load(ensemble="ego" in only and any(dataset.images for dataset in datasets))
     frames = [frame for dataset in datasets for frame in dataset.frames()]
     changed = spared = 0
@@ -109,15 +109,17 @@ def propose(
 @click.command()
 @datasets_argument
 @policy_option
-@models_option
+@track_models_option("--model")
 @json_option
-def doubt(datasets: list[DataSet], policy: Policy, models: tuple[Path, ...], as_json: bool) -> None:
+def doubt(
+    datasets: list[DataSet], policy: Policy, track_models: tuple[Path, ...], as_json: bool
+) -> None:
     """List the pictures by the monitor's doubt about their track, hardest first."""
     frames = [frame for dataset in datasets for frame in dataset.frames() if frame.image]
     if not frames:
         raise InputError(f"{datasets[0].root / 'images'}: no pictures to judge")
     problems = Problems()
-    judged = doubts(progress(frames, "Judging"), Assistant(policy, models), problems.damaged)
+    judged = doubts(progress(frames, "Judging"), Assistant(policy, track_models), problems.damaged)
     ranked = sorted((each, str(frame.image)) for frame, each in judged)
     if as_json:
         click.echo(json.dumps([{"image": image} | each._asdict() for each, image in ranked]))

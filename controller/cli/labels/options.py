@@ -2,7 +2,7 @@
 
 import click
 
-from controller.cli.options import EXISTING_FOLDER, EXISTING_PATH
+from controller.cli.options import EXISTING_FOLDER
 from controller.datasets.labels4rails.dataset import find_datasets
 
 FILTER_HELP = """\b
@@ -33,13 +33,6 @@ where_option = click.option(
     multiple=True,
     callback=lambda _context, _option, each: _all_of(each),
     help='Only these frames, as in "snow and not night".',
-)
-models_option = click.option(
-    "--model",
-    "models",
-    type=EXISTING_PATH,
-    multiple=True,
-    help="Your own ensemble: three model files, or their folder.",
 )
 clip_option = click.option(
     "--clip",

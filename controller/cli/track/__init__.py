@@ -5,7 +5,12 @@ from pathlib import Path
 import click
 import msgspec
 
-from controller.cli.options import EXISTING_FOLDER, OUTPUT_FOLDER, POSITIVE, SEED
+from controller.cli.options import (
+    EXISTING_FOLDER,
+    POSITIVE,
+    SEED,
+    output_folder_option,
+)
 from controller.cli.track.analysis import calibrate, evaluate
 from controller.cli.track.fit_camera import fit_camera
 from controller.common.errors import InputError
@@ -24,7 +29,7 @@ track.add_command(fit_camera)
 
 @track.command()
 @click.argument("labels", nargs=-1, required=True, type=EXISTING_FOLDER)
-@click.option("-o", "--output", required=True, type=OUTPUT_FOLDER)
+@output_folder_option("For images/ and masks/.")
 @click.option("--count", type=POSITIVE, default=5000, show_default=True)
 @click.option("--seed", type=SEED, default=0, show_default=True)
 def render(labels: tuple[Path, ...], output: Path, count: int, seed: int) -> None:
@@ -39,7 +44,7 @@ def render(labels: tuple[Path, ...], output: Path, count: int, seed: int) -> Non
 @track.command()
 @click.argument("network", type=click.Choice(NETWORKS, case_sensitive=False))
 @click.argument("data", nargs=-1, required=True, type=EXISTING_FOLDER)
-@click.option("-o", "--output", required=True, type=OUTPUT_FOLDER)
+@output_folder_option("For the checkpoint, the ONNX model and its model file.")
 @click.option("--preset", type=click.Choice(["small", "paper"]), default="small", show_default=True)
 @click.option("--steps", type=POSITIVE, help="Instead of the preset's.")
 @click.option("--batch", type=POSITIVE, help="Instead of the preset's.")
@@ -89,10 +94,7 @@ def train(
         raise InputError(f"{checkpoint}: no checkpoint to resume from")
     if not resume and (checkpoint.exists() or model.exists()):
         raise InputError(f"{output} already holds {network}: add --resume, or name another folder")
-    try:
-        from controller.training.track import export, loop
-    except ModuleNotFoundError as error:
-        raise InputError(f"training needs the extra `train`: {error}") from error
+    from controller.training.track import export, loop
 
     output.mkdir(parents=True, exist_ok=True)
     click.echo(f"Training on {' + '.join(str(len(frames)) for frames in datasets)} frames")

@@ -8,11 +8,12 @@ import msgspec
 
 from controller.cli.options import (
     EXISTING_FOLDER,
-    EXISTING_PATH,
     OUTPUT_FILE,
     json_option,
     policy_option,
+    track_models_option,
 )
+from controller.common.errors import ExitStatus
 from controller.common.files import write_whole
 from monitor import Policy
 
@@ -20,13 +21,6 @@ OPEN_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 SPLIT_HELP = "Of a folder's index.csv, or `all`. A folder without one is used whole."
 
 data_argument = click.argument("data", type=EXISTING_FOLDER)
-models_option = click.option(
-    "--track-model",
-    "models",
-    type=EXISTING_PATH,
-    multiple=True,
-    help="Give three, or a folder of three.  [default: the shipped ones]",
-)
 min_iou_option = click.option(
     "--min-iou",
     type=OPEN_SHARE,
@@ -47,7 +41,7 @@ min_iou_option = click.option(
     "--confidence", type=OPEN_SHARE, default=0.95, show_default=True, help="In that bound."
 )
 @min_iou_option
-@models_option
+@track_models_option("--model")
 @policy_option
 @json_option
 def calibrate(
@@ -57,7 +51,7 @@ def calibrate(
     risk: float | None,
     confidence: float,
     min_iou: float,
-    models: tuple[Path, ...],
+    track_models: tuple[Path, ...],
     policy: Policy,
     as_json: bool,
 ) -> None:
@@ -73,7 +67,7 @@ def calibrate(
 
     frames, goal = find_frames(data, split), calibration.Goal(risk, confidence, min_iou)
     output.parent.mkdir(parents=True, exist_ok=True)
-    result = calibration.calibrate(frames, Ensemble(models), policy, goal)
+    result = calibration.calibrate(frames, Ensemble(track_models), policy, goal)
     figure = output.with_name(f"{output.stem}-sweeps.png")
     plots.sweeps_figure(result).savefig(figure)
     finding = f"θ = {result.theta} gives the networks their best mean IoU.\n{result.finding}"
@@ -82,7 +76,7 @@ def calibrate(
         write_policy(output, msgspec.structs.replace(policy, gate=gate), finding)
     written = f"{figure}, and no policy" if result.gamma is None else f"{output} and {figure}"
     click.echo(msgspec.json.encode(result) if as_json else f"{finding}\nWrote {written}")
-    sys.exit(result.gamma is None)
+    sys.exit(ExitStatus.REJECTED if result.gamma is None else ExitStatus.DONE)
 
 
 @click.command()
@@ -92,7 +86,7 @@ def calibrate(
 )
 @click.option("--split", default="test", show_default=True, help=SPLIT_HELP)
 @min_iou_option
-@models_option
+@track_models_option("--model")
 @policy_option
 @json_option
 def evaluate(
@@ -100,7 +94,7 @@ def evaluate(
     output: Path | None,
     split: str,
     min_iou: float,
-    models: tuple[Path, ...],
+    track_models: tuple[Path, ...],
     policy: Policy,
     as_json: bool,
 ) -> None:
@@ -115,7 +109,7 @@ def evaluate(
 
     if output and output.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter("a report's name ends in .html", param_hint="--output")
-    frames, ensemble = find_frames(data, split), Ensemble(models)
+    frames, ensemble = find_frames(data, split), Ensemble(track_models)
     if output:
         output.parent.mkdir(parents=True, exist_ok=True)
     outcomes = assess_frames(frames, ensemble, policy)

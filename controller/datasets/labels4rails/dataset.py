@@ -35,7 +35,10 @@ class DataSet:
 
     @cached_property
     def annotation_paths(self) -> dict[str, Path]:
-        paths = (self.root / "annotations").glob("[!.]*.[jJ][sS][oO][nN]")
+        folder = self.root / "annotations"
+        # Not by `glob`, to which a folder that it may not read is empty.
+        files = folder.iterdir() if folder.is_dir() else []
+        paths = [path for path in files if path.suffix.lower() == ".json" and path.name[0] != "."]
         return {path.stem: path for path in sorted(paths, key=str)}
 
     def annotations(self) -> Iterator[tuple[str, Annotation]]:
