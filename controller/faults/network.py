@@ -16,7 +16,7 @@ from controller.common.errors import InputError
 from controller.common.images import Pixels
 from controller.faults.ecarrnet import TIME_STEPS, Autoencoder, RecurrentHead
 from controller.faults.eight_bit import EightBit
-from controller.faults.patch_head import PatchHead, linear_head
+from controller.faults.patch_head import LinearHead, PatchHead
 from controller.faults.recipes import Recipe
 
 BATCH = 8
@@ -107,7 +107,7 @@ def _head(recipe: Recipe, extractor: Extractor) -> nn.Module:
     if recipe.head == "patches":
         return PatchHead(features, extractor.backbone.patch_embed.grid_size, extractor.feature_map)
     if recipe.head == "linear":
-        return linear_head(features)
+        return LinearHead(features)
     if features % TIME_STEPS:
         raise InputError(f"{recipe.backbone}: its features do not make {TIME_STEPS} time steps")
     return RecurrentHead(features, recipe.lstm_units)

@@ -18,7 +18,7 @@ class PatchHead(nn.Module):
     def __init__(self, features: int, grid: tuple[int, int], feature_map: nn.Module) -> None:
         super().__init__()
         self.grid, self.feature_map = grid, feature_map
-        self.whole = linear_head(features)
+        self.whole = LinearHead(features)
         self.register_buffer("mean", torch.zeros(features))
         self.register_buffer("whitening", torch.eye(features))
         self.hidden = nn.Linear(features, HIDDEN_UNITS)
@@ -42,10 +42,16 @@ class PatchHead(nn.Module):
         grid = self.feature_map(torch.unflatten(activations.mT, 2, self.grid))
         scores = self.score(grid.flatten(2).mT)
         worst = scores.topk(max(4, round(WORST_SHARE * scores.shape[1])), 1).values.mean(1)
-        return torch.cat([self.whole(tokens[:, 0].float()), worst], 1)
+        return torch.cat([self.whole(tokens[:, 0]), worst], 1)
 
 
-def linear_head(features: int) -> nn.Sequential:
-    linear = nn.Linear(features, 1)
-    nn.init.zeros_(linear.weight)
-    return nn.Sequential(nn.BatchNorm1d(features, affine=False), nn.Dropout(DROPOUT), linear)
+class LinearHead(nn.Sequential):
+    def __init__(self, features: int) -> None:
+        linear = nn.Linear(features, 1)
+        nn.init.zeros_(linear.weight)
+        super().__init__(nn.BatchNorm1d(features, affine=False), nn.Dropout(DROPOUT), linear)
+
+    def forward(self, features: Tensor) -> Tensor:
+        # Frozen features are kept in bfloat16, also on processors that cannot compute in it.
+        logits: Tensor = super().forward(features.float())  # type: ignore[no-untyped-call]
+        return logits

@@ -174,3 +174,11 @@ def test_an_unreadable_picture_is_left_out_and_gives_2_after_the_work(faults, ti
     result = faults("train", folder, *tiny(), "--no-validation", "-o", model, status=2)
     assert "cut.jpg" in result.stderr
     assert model.exists()
+
+
+@pytest.mark.parametrize("model", ["dinov2", "ecarrnet", "xception"])
+def test_every_head_trains_on_a_processor_without_bfloat16(dataset, weights, monkeypatch, model):
+    monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)
+    folds = np.arange(len(dataset.names)) % 2
+    validation = tiny_trainer(dataset, weights, model, "small").cross_validate(folds)
+    assert np.ptp(validation.predictions.probability) > 0
