@@ -58,8 +58,9 @@ def lines_of_code(path: Path) -> int:
 
 
 def check_files() -> set[Path]:
-    """What `check` imports, followed through monitor/."""
+    """What `check` imports, but not by way of the channel's tables in the policy."""
     imports = grimp.build_graph("monitor", cache_dir=None)
+    imports.remove_module("monitor.policy.channel")
     names = {"monitor.judge", *imports.find_upstream_modules("monitor.judge")}
     paths = (ROOT.joinpath(*name.split(".")) for name in names)
     return {path / "__init__.py" if path.is_dir() else path.with_suffix(".py") for path in paths}

@@ -10,20 +10,13 @@ from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
 
-import tomli_w
-
+from controller.common.toml_file import write_toml
+from evidence.inventory import check_files
 from evidence.section import ROOT, UNASSESSED, Section, conclude
 
 EXPLANATIONS = Path(__file__).with_name("survivors")
 DETECTED = ("killed", "timeout", "segfault")
 MOST_SURVIVORS = 0.03
-# tests/check answers for these, and tests/channel for the rest.
-CHECK_SOURCES = [
-    *(f"monitor/{layer}/*" for layer in ("decode", "measure", "judge")),
-    *(f"monitor/decide/{name}.py" for name in ("conditions", "sign", "gate", "corridor")),
-    *(f"monitor/policy/{name}.py" for name in ("__init__", "section", "camera", "perception")),
-    "monitor/verdict.py",
-]
 Mutant = tuple[str, str, dict[str, str]]  # name, status, and what a survivor changed
 
 
@@ -48,15 +41,17 @@ def mutate(part: str) -> Iterator[Mutant]:
     folder = ROOT / "build" / "mutants" / part
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     settings = project["tool"]["mutmut"]
+    # tests/check answers for these, and tests/channel for the rest.
+    in_check = sorted(path.relative_to(ROOT).as_posix() for path in check_files())
     if part == "check":
-        settings["only_mutate"] = CHECK_SOURCES
+        settings["only_mutate"] = in_check
     else:
-        settings["do_not_mutate"] = [*CHECK_SOURCES, *UNASSESSED]
+        settings["do_not_mutate"] = [*in_check, *UNASSESSED]
     settings["pytest_add_cli_args_test_selection"].insert(0, f"tests/{part}")
     for name in ("monitor", "tests", *settings["also_copy"]):
         shutil.rmtree(folder / name, ignore_errors=True)
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    (folder / "pyproject.toml").write_text(tomli_w.dumps(project), encoding="utf-8")
+    write_toml(folder / "pyproject.toml", project)
 
     # No mutant is left to the tests on real data, so the result does not depend on having them.
     environment = os.environ | {"RAILCERT_MUTANTS": "1", "RAILCERT_DATA": str(folder / "none")}

@@ -8,10 +8,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tqdm import tqdm
-
 from bench.latency import percentiles
 from bench.report import rate
+from controller.common.progress import progress
 from evidence.section import NotRunError, Section, Tables
 from evidence.timing import distributions
 from monitor import Policy, check
@@ -28,7 +27,7 @@ def run(folder: Path | None, policy: Policy) -> Section:
     accepted: dict[str, list[bool]] = {"false": [], "true": [], "unknown": []}
     reasons: Counter[str] = Counter()
     times, problems, digest = {}, [], hashlib.sha256()
-    for path in tqdm(files, "certificates", leave=False, disable=None):
+    for path in progress(files, "certificates", unit="certificate"):
         name = path.relative_to(folder)
         with path.open("rb") as file:
             data = file.read(policy.limits.certificate_bytes + 1)
