@@ -19,7 +19,7 @@ from bench.channel_cases import TRAIN_POLICY, Scene
 from bench.report import Row, Tables, main
 from controller.common.policy_file import write_policy
 from monitor import Action, Client, Policy, monotonic_us, read_key
-from monitor.shell.keys import write_key
+from monitor.tools.keygen import write_key
 
 SIZES = {"small": ((256, 144), (256, 144)), "full HD": ((1920, 1080), (1920, 1056))}
 SIGNS = [(label, label, 0.1 + 0.2 * k) for k, label in enumerate(["Sh1", "Wn7"] * 2)]

@@ -1,16 +1,34 @@
-"""The trusted base of railcert: checks a controller's certificates against spec/."""
+"""The trusted base of railcert: checks a controller's certificates against spec/ (CER-5).
+
+The names that need sockets, threads or files are imported when they are first used, so a program
+that only checks certificates loads none of that.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from monitor.decide.causes import Cause
 from monitor.decide.supervisor import Action, Directive
 from monitor.judge import check
 from monitor.policy import Policy, PolicyError
 from monitor.seal import seal_picture
-from monitor.shell.client import Client
-from monitor.shell.errors import ChannelError
-from monitor.shell.keys import read_key
-from monitor.shell.server import Server
-from monitor.shell.service import Service, monotonic_us
-from monitor.verdict import Reason, SignVerdict, TrackVerdict, Verdict
+from monitor.verdict import FoundSign, Reason, SignVerdict, TrackVerdict, Verdict
+
+if TYPE_CHECKING:
+    from monitor.shell.errors import ChannelError
+    from monitor.shell.keys import read_key
+    from monitor.shell.server import Server
+    from monitor.shell.service import Service, monotonic_us
+    from monitor.tools.client import Client
+
+_ON_FIRST_USE = {
+    "ChannelError": "monitor.shell.errors",
+    "Client": "monitor.tools.client",
+    "Server": "monitor.shell.server",
+    "Service": "monitor.shell.service",
+    "monotonic_us": "monitor.shell.service",
+    "read_key": "monitor.shell.keys",
+}
 
 __all__ = [
     "Action",
@@ -18,6 +36,7 @@ __all__ = [
     "ChannelError",
     "Client",
     "Directive",
+    "FoundSign",
     "Policy",
     "PolicyError",
     "Reason",
@@ -31,3 +50,9 @@ __all__ = [
     "read_key",
     "seal_picture",
 ]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _ON_FIRST_USE:
+        raise AttributeError(f"module 'monitor' has no attribute {name!r}")
+    return getattr(import_module(_ON_FIRST_USE[name]), name)

@@ -1,5 +1,5 @@
 """`python -m monitor` is `railcert-monitor` (SRV-10)."""
 
-from monitor.shell.cli import main
+from monitor.tools.cli import main
 
 raise SystemExit(main())

@@ -1,6 +1,5 @@
 """The control socket: one JSON line in, and one out (SRV-5)."""
 
-import json
 import socket
 from typing import Any
 
@@ -8,10 +7,9 @@ import msgspec
 
 from monitor.shell.errors import ChannelError
 from monitor.shell.service import Service
-from monitor.shell.sockets import Address, connect
 
 REQUEST_BYTES = 4096
-REQUEST_S, REPLY_S = 2.0, 60.0
+REQUEST_S = 2.0
 
 
 class _Request(msgspec.Struct, tag_field="command", tag=str.lower, forbid_unknown_fields=True):
@@ -48,18 +46,6 @@ def answer(service: Service, peer: socket.socket) -> None:
         except (ChannelError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
             reply = {"error": str(error)}
         peer.sendall(msgspec.json.encode(reply) + b"\n")
-
-
-def ask(address: Address, request: dict[str, Any]) -> dict[str, Any]:
-    try:
-        with connect(address, REPLY_S) as peer, peer.makefile("rb") as lines:
-            peer.sendall(json.dumps(request).encode() + b"\n")
-            reply = msgspec.json.decode(lines.readline(), type=dict[str, Any])
-    except (OSError, msgspec.DecodeError, UnicodeError) as error:
-        raise ChannelError(f"no control socket answers at {address}: {error}") from None
-    if "error" in reply:
-        raise ChannelError(reply["error"])
-    return reply
 
 
 def _carry_out(service: Service, request: Request) -> dict[str, Any]:

@@ -8,11 +8,6 @@ from monitor.shell.errors import ChannelError
 KEY_BYTES = 32
 
 
-def write_key(path: str | os.PathLike[str]) -> None:
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-        file.write(os.urandom(KEY_BYTES).hex() + "\n")
-
-
 def read_key(path: str | os.PathLike[str]) -> bytes:
     try:
         if Path(path).stat().st_mode & 0o007:

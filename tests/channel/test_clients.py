@@ -54,7 +54,7 @@ def test_a_client_gets_the_verdict_of_check(service, listen, key):
 @pytest.mark.requirement("SRV-9", "PRO-4")
 def test_a_pause_between_frames_is_no_delay(service, address, clock, monkeypatch):
     now = [0]
-    monkeypatch.setattr("monitor.shell.client.monotonic", lambda: now[0])
+    monkeypatch.setattr("monitor.tools.client.monotonic", lambda: now[0])
     with Client(address) as client:
         for now[0] in (0.01, 0.021, 0.032, 0.043):
             clock.advance(400)

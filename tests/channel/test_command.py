@@ -18,8 +18,9 @@ from bench.channel_cases import SNOW
 from controller import build_certificate
 from monitor import Client, Policy, check, read_key
 from monitor.shell import control
-from monitor.shell.cli import _parser, main
 from monitor.shell.sockets import Listener, connect
+from monitor.tools import operate
+from monitor.tools.cli import _parser, main
 from tests.channel.helpers import (
     KEY,
     PATIENCE_S,
@@ -192,7 +193,7 @@ def test_a_control_socket_that_answers_wrongly_or_not_at_all(run, stack, monkeyp
     def answer(peer):
         stack.enter_context(peer).sendall(reply or b"")
 
-    monkeypatch.setattr(control, "REPLY_S", PATIENCE_S if reply else 0.01)
+    monkeypatch.setattr(operate, "REPLY_S", PATIENCE_S if reply else 0.01)
     stack.enter_context(closing(Listener("c", None, answer)))
     assert "no control socket answers" in run("status --control c")[2]
 
@@ -221,7 +222,7 @@ def test_serve(serve, tmp_path, monkeypatch):
     def act(_):
         with Client("s", key=KEY) as client:
             client.submit(SCENE.certificate([("Sh0", "Sh0", 0.1)]))
-        assert control.ask("c", {"command": "status"})["held"]
+        assert operate.ask("c", {"command": "status"})["held"]
         assert sys.getswitchinterval() <= 0.0005
         assert gc.get_freeze_count()
         assert threads == [1]
@@ -268,7 +269,7 @@ def test_a_bad_control_request_gets_an_error(operator, request_):
     with connect("c", PATIENCE_S) as peer:
         peer.sendall(request_)
         assert list(json.loads(peer.recv(9999))) == ["error"]
-    assert control.ask("c", {"command": "status"})["held"] is False
+    assert operate.ask("c", {"command": "status"})["held"] is False
 
 
 @pytest.mark.requirement("SRV-5")

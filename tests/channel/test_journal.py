@@ -16,8 +16,8 @@ import pytest
 
 from bench.data import ROOT
 from monitor import Cause, ChannelError, Client, Policy, Service
-from monitor.shell.replay import Findings, replay
 from monitor.shell.ring import Ring
+from monitor.tools.replay import Findings, replay
 from tests.channel.helpers import KEY, SCENE, brief, drive, make_policy, wait_for, write_key
 
 pytestmark = pytest.mark.requirement("JOU-1", "JOU-5")

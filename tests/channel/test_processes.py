@@ -15,9 +15,9 @@ import pytest
 from bench.data import ROOT
 from monitor import Client, check
 from monitor.endpoints import Answer
-from monitor.shell import control
-from monitor.shell.cli import _parser
-from monitor.shell.replay import replay
+from monitor.tools import operate
+from monitor.tools.cli import _parser
+from monitor.tools.replay import replay
 from tests.channel.helpers import PATIENCE_S, SCENE, brief, wait_for, write_policy
 
 pytestmark = pytest.mark.requirement("SRV-3")
@@ -68,7 +68,7 @@ def test_a_blocked_reader_holds_up_neither_the_service_nor_its_end(spawn, tmp_pa
         for _ in range(100):
             client.submit(SCENE.certificate())
     wait_for(
-        lambda: control.ask(tmp_path / "c", {"command": "status"})["stops"] == {"disconnected": 1}
+        lambda: operate.ask(tmp_path / "c", {"command": "status"})["stops"] == {"disconnected": 1}
     )
     process.terminate()
     assert process.wait(PATIENCE_S) == 0

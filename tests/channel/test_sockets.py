@@ -9,8 +9,8 @@ from unittest.mock import Mock
 import pytest
 
 from monitor import ChannelError, Client, Server, read_key
-from monitor.shell import keys
 from monitor.shell.sockets import Listener, connect
+from monitor.tools.keygen import write_key as keygen
 from tests.channel.helpers import KEY, PATIENCE_S, wait_for, write_key
 
 
@@ -99,12 +99,12 @@ def test_keys_are_of_full_length_and_the_camera_has_its_own(start, listen, tmp_p
 @pytest.mark.requirement("SRV-2")
 def test_new_keys_are_private_random_and_overwrite_nothing(tmp_path):
     for name in "ab":
-        keys.write_key(tmp_path / name)
+        keygen(tmp_path / name)
     assert (tmp_path / "a").stat().st_mode & 0o777 == 0o600
     key = read_key(tmp_path / "a")
     assert key != read_key(tmp_path / "b")
     with pytest.raises(FileExistsError):
-        keys.write_key(tmp_path / "a")
+        keygen(tmp_path / "a")
     assert (tmp_path / "a").read_text() == key.hex() + "\n"
 
 

@@ -2,8 +2,9 @@
 
 import json
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,11 @@ import msgspec
 
 from monitor.judge import check
 from monitor.policy import Policy, PolicyError
-from monitor.shell import control
 from monitor.shell.errors import ChannelError
-from monitor.shell.keys import write_key
-from monitor.shell.replay import Findings, replay
 from monitor.shell.serve import serve
+from monitor.tools.keygen import write_key
+from monitor.tools.operate import ask
+from monitor.tools.replay import Findings, replay
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -89,7 +90,7 @@ def _serve(options: Namespace) -> int:
 
 def _control(options: Namespace) -> int:
     keys = "command", "who", "why", "seconds", "box"
-    reply = control.ask(options.control, {k: v for k, v in vars(options).items() if k in keys})
+    reply = ask(options.control, {k: v for k, v in vars(options).items() if k in keys})
     print(json.dumps(reply, indent=None if options.json else 2))
     return 0
 
@@ -139,8 +140,16 @@ COMMANDS: dict[str, tuple[Callable[[Namespace], int], Arguments, str]] = {
 }
 
 
+class _ShowVersion(Action):
+    def __call__(self, parser: ArgumentParser, *_: object) -> None:
+        # The monitor is in two distributions: railcert, and railcert-monitor.
+        print(parser.prog, metadata.version(metadata.packages_distributions()["monitor"][0]))
+        parser.exit()
+
+
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(prog="railcert-monitor", description=__doc__)
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, (_, arguments, text) in COMMANDS.items():
         command = commands.add_parser(name, help=text, description=text)
