@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import numpy as np
+from msgspec.structs import replace
 
+from bench import road_signs
 from bench import sign_cases as cases
 from bench.report import Row, Tables, main, rate
 from bench.sign_cases import LABELS, WHOLE_IMAGE, Case
@@ -16,7 +18,8 @@ from controller.training.signs.render.perturbations import PERTURBATIONS
 from monitor import Policy, check
 from monitor.decide.sign import Label
 
-# The tolerances were chosen on seed 1 and the `train` and `val` frames.
+# The tolerances were chosen on seed 1 and the `train` and `val` frames; the limits for Sh1
+# alone on the tuning half of the road signs, before the trees of Sydney.
 SEED = 2027
 Claim = tuple[Case, Label]
 
@@ -40,6 +43,33 @@ def row(name: str, source: Iterable[Claim], least: float, most: float, policy: P
         result["target"] = f"at least {least:.0%}" if least else f"at most {most:.0%}"
         result["met"] = least <= n["ours"] / n["claims"] <= most
     return result
+
+
+def road_sign_rows(count: int, policy: Policy) -> list[Row]:
+    """Claims of Sh1, with and without the two limits that concern it alone."""
+    rng, trees = np.random.default_rng(SEED), road_signs.foliage("netherlands")
+    crops = road_signs.crops(tuning=False)
+    discs = {name: road_signs.cut_out(crop) for name, crop in crops.items()}
+    plain = [disc for name, disc in discs.items() if disc is not None and "_all_" in name]
+    pictured = [disc for name, disc in discs.items() if disc is not None and "_all_" not in name]
+    without = replace(policy, signs=replace(policy.signs, max_face_marks=9, max_bar_paleness=9))
+
+    def compared(name: str, source: Iterable[Case], least: float, most: float) -> Row:
+        claimed = [(case, Label.SH1) for case in islice(source, count)]
+        before = row(name, claimed, 0, 1, without)
+        return row(name, claimed, least, most, policy) | {"without its limits": before["count"]}
+
+    frames = cases.cab_frames("test")
+    true_sh1 = (case for case in cases.true_signs(rng, frames) if case.truth is Label.SH1)
+    return [
+        compared("held-out crops", (Case(c, WHOLE_IMAGE, None) for c in crops.values()), 0, 0.02),
+        compared("plain discs before trees", road_signs.before_trees(rng, plain, trees), 0, 0.02),
+        compared(
+            "other discs before trees", road_signs.before_trees(rng, pictured, trees), 0, 0.02
+        ),
+        compared("true Sh1", true_sh1, 0.97, 1),
+        compared("true Sh1 before trees", road_signs.true_before_trees(rng, trees), 0.97, 1),
+    ]
 
 
 def measure(quick: bool, policy: Policy = Policy()) -> Tables:  # noqa: B008
@@ -89,6 +119,7 @@ def measure(quick: bool, policy: Policy = Policy()) -> Tables:  # noqa: B008
             false("all real look-alikes, perturbed on cab frames", pasted, most=1),
             false("drawn near misses: one feature wrong", near_misses, most=1),
         ],
+        "Sh1 against the end of a restriction": road_sign_rows(some // 2, policy),
     }
 
 

@@ -4,7 +4,14 @@ from typing import NamedTuple, get_args
 
 from monitor.decide.codes import Code
 from monitor.decide.conditions import Bands, all_hold
-from monitor.decide.sign import Disc, Label, looks_like_stop, rule_on_claim, sign_conditions
+from monitor.decide.sign import (
+    Disc,
+    Label,
+    looks_like_stop,
+    road_sign_conditions,
+    rule_on_claim,
+    sign_conditions,
+)
 from monitor.policy.perception import Angle, Signs
 from proofs.condition_theorems import Pair, in_band
 from proofs.theorem import UNBOUNDED, Fault, Kind, assume, implies, theorem
@@ -32,13 +39,15 @@ class Limits(NamedTuple):
     bar_level: Pair
     housing_brightness: Pair
     housing_level: Pair
+    face_marks: Pair
+    bar_paleness: Pair
     angle: Pair
 
 
 CODES = [Code(f"sign_{name}") for name in Limits._fields]
 BANDS = Signs().bands
 DEFAULTS = Limits(*(BANDS[code] for code in CODES))
-SH0 = Disc(220, 220, 330, 330, 6300, 11800, 990, 1000, 0, 7000, 6900, 300, 400, 400)
+SH0 = Disc(220, 220, 330, 330, 6300, 11800, 990, 1000, 0, 7000, 6900, 300, 400, 400, 300, 250, 50)
 
 
 def bands(limits: Limits) -> Bands:
@@ -61,6 +70,7 @@ def required(label: Label, box: Pair, disc: Disc, limits: Limits) -> bool:
     small, large = sorted((disc.area_a, disc.area_b))
     blunt, pointed = sorted((disc.taper_a, disc.taper_b))
     f, h, x, y = disc.face, disc.housing, disc.bar_x, disc.bar_y
+    c, d = disc.bar_core, disc.darkest_around
     tangent = {Label.SH0: (y, x), Label.SH1: (y - x, y + x), Label.WN7: (x, y)}[label]
     return (
         in_band(min(box), 1, limits.size)
@@ -78,6 +88,8 @@ def required(label: Label, box: Pair, disc: Disc, limits: Limits) -> bool:
         & in_band(disc.brightest_bar - h, f - h, limits.bar_level)
         & in_band(h, f, limits.housing_brightness)
         & in_band(disc.brightest_housing - h, f - h, limits.housing_level)
+        & implies(label is Label.SH1, in_band(disc.face_marks, f, limits.face_marks))
+        & implies(label is Label.SH1, in_band(c * (c - d), f * f, limits.bar_paleness))
         & in_band(abs(tangent[0]), abs(tangent[1]), limits.angle)
     )
 
@@ -87,7 +99,11 @@ def required(label: Label, box: Pair, disc: Disc, limits: Limits) -> bool:
     kind=Kind.FORMULA,
     bounds=UNBOUNDED,
     witness=(Label.SH0, (40, 40), SH0, DEFAULTS),
-    faults={"the fill is ignored": Fault(MODULE, "(Code.SIGN_FILL, disc.fill, MILLI),", "")},
+    faults={
+        "the fill is ignored": Fault(MODULE, "(Code.SIGN_FILL, disc.fill, MILLI),", ""),
+        "marks are ignored": Fault(MODULE, "MARKS, disc.face_marks", "MARKS, 0"),
+        "paleness rejects a stop": Fault(MODULE, "label is Label.SH1", "label is not Label.WN7"),
+    },
 )
 def a_sign_passes_iff_it_meets_the_ontology(
     label: Label, box: Pair, disc: Disc, limits: Limits
@@ -213,3 +229,39 @@ def no_label_hides_a_stop(
     accepted, stop = rule_on_claim(label, *box, disc, bands(limits), bands(stop_limits))
     looks = looks_like_stop(*box, disc, bands(stop_limits))
     return (accepted == passes(label, box, disc, limits)) & (stop == looks)
+
+
+@theorem(
+    "SIG-6",
+    kind=Kind.SAFETY,
+    bounds="Any levels, in a disc of fixed shape and a box of 40 by 40; the default policy.",
+    witness=(6400, 2000, 3200, 2200),
+    faults={
+        "Sh1 is not asked": Fault(MODULE, "label is Label.SH1", "label is Label.WN7"),
+        "the mean housing": Fault(MODULE, "- disc.darkest_around", "- disc.housing"),
+        "a lax default": Fault("monitor.policy.perception", "= 0.038", "= 0.05"),
+    },
+)
+def a_pale_bar_before_something_darker_is_no_sh1(
+    face: int, housing: int, core: int, darkest: int
+) -> bool:
+    """No Sh1 has a bar of 0.4 of its face or more, and 0.1 of its face above its surroundings."""
+    assume((10 * core >= 4 * face) & (10 * (core - darkest) >= face))
+    levels = face, face, housing, housing, core, core, darkest
+    disc = Disc(*SH0[:7], 1000, 1000, *levels)
+    return implies(passes(Label.SH1, (40, 40), disc, DEFAULTS), False)
+
+
+@theorem(
+    "SIG-6",
+    kind=Kind.FORMULA,
+    bounds="The rows for Sh1 alone, for a plain face and any levels of a grid; the default policy.",
+    witness=(6400, 1000, 0),
+    faults={"brightness alone": Fault(MODULE, "bar_core * excess", "bar_core * disc.bar_core")},
+)
+def a_dark_bar_or_an_even_one_is_never_too_pale(face: int, core: int, darkest: int) -> bool:
+    """A bar of at most 0.19 of the face passes, and so does one no paler than what is around it."""
+    assume((face > 0) & (face <= 255 * 32) & (core >= 0) & (darkest >= 0) & (darkest <= 255 * 32))
+    assume((100 * core <= 19 * face) | (core <= darkest))
+    disc = SH0._replace(face=face, bar_core=core, darkest_around=darkest, face_marks=0)
+    return all_hold(road_sign_conditions(disc), BANDS)

@@ -29,10 +29,12 @@ class Code(StrEnum):
     SIGN_ROUNDNESS = "sign_roundness", "SIG-4"
     SIGN_CONTRAST = "sign_contrast", "SIG-5"
     SIGN_FACE_LEVEL = "sign_face_level", "SIG-5"
+    SIGN_FACE_MARKS = "sign_face_marks", "SIG-5"
     SIGN_BAR_BRIGHTNESS = "sign_bar_brightness", "SIG-6"
     SIGN_BAR_LEVEL = "sign_bar_level", "SIG-6"
     SIGN_HOUSING_BRIGHTNESS = "sign_housing_brightness", "SIG-6"
     SIGN_HOUSING_LEVEL = "sign_housing_level", "SIG-6"
+    SIGN_BAR_PALENESS = "sign_bar_paleness", "SIG-6"
     SIGN_ANGLE = "sign_angle", "SIG-7"
 
     TRACK_CONFIDENCE = "track_confidence", "GAT-4"

@@ -43,6 +43,10 @@ class Disc(NamedTuple):
     housing: int
     brightest_housing: int
     brightest_bar: int
+    # Stored verdicts may lack these three.
+    bar_core: int = 0
+    darkest_around: int = 0  # on the housing, or just past an end of the bar
+    face_marks: int = 0  # how much the face varies, uneven light aside
 
 
 def sign_conditions(label: Label, width: int, height: int, disc: Disc | None) -> list[Condition]:
@@ -68,7 +72,18 @@ def sign_conditions(label: Label, width: int, height: int, disc: Disc | None) ->
         (Code.SIGN_BAR_LEVEL, disc.brightest_bar - disc.housing, contrast),
         (Code.SIGN_HOUSING_BRIGHTNESS, disc.housing, disc.face),
         (Code.SIGN_HOUSING_LEVEL, disc.brightest_housing - disc.housing, contrast),
+        *(road_sign_conditions(disc) if label is Label.SH1 else []),
         (Code.SIGN_ANGLE, abs(across), abs(along)),
+    ]
+
+
+def road_sign_conditions(disc: Disc) -> list[Condition]:
+    """What tells an Sh1 from the road sign that ends a restriction, whose bar has its angle."""
+    # That bar is striped: both pale against the face, and paler than what is around it.
+    excess = disc.bar_core - disc.darkest_around
+    return [
+        (Code.SIGN_FACE_MARKS, disc.face_marks, disc.face),
+        (Code.SIGN_BAR_PALENESS, disc.bar_core * excess, disc.face * disc.face),
     ]
 
 

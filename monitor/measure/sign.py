@@ -5,6 +5,8 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from operator import add, itemgetter
 from typing import NamedTuple
 
 import cv2
@@ -36,17 +38,21 @@ FACE_CENTRES = (-0.48, 0.5), (0, 0.5), (0.48, 0.5), (0, 0.72)  # clear of the ba
 FACE_CORNERS = (-0.1, -0.07), (-0.1, 0.07), (0.1, -0.07), (0.1, 0.07)
 HOUSING_RADIUS = 1.17  # midway from the rim to the edge of the smallest housing
 ARC_DEGREES = -18, -6, 6, 18
+BAR_CORE = 0.12, 0.36, 0.6, 0.84  # along the bar's middle, which blur lightens least
+END_RADIUS = 1.08  # where a road sign has its black rim
+END_WIDTH = -0.09, -0.03, 0.03, 0.09  # narrower than any bar
 
 _BAR = [[(BAR_PITCH * k + u, v) for u, v in BAR_ZIGZAG] for k in range(-4, 5)]
-_FACE = [
-    [(u + du, side * v + dv) for du, dv in FACE_CORNERS]
-    for side in (-1, 1)
-    for u, v in FACE_CENTRES
-]
+_HALF_FACE = [[(u + du, v + dv) for du, dv in FACE_CORNERS] for u, v in FACE_CENTRES]
+_OPPOSITE_FACE = [[(-u, -v) for u, v in probe] for probe in _HALF_FACE]
 _ARCS = np.radians(np.add.outer(range(0, 360, 360 // PROBES_PER_RING), ARC_DEGREES))
 _HOUSING = HOUSING_RADIUS * np.dstack([np.cos(_ARCS), np.sin(_ARCS)])
-_PROBES = (np.rint(np.vstack([_BAR, _FACE, _HOUSING]) * STEPS) / STEPS).astype(np.float32)
-_FIRST_FACE, _FIRST_HOUSING = len(_BAR), len(_BAR) + len(_FACE)
+_BAR_CORE = [[(side * u, 0) for u in BAR_CORE] for side in (-1, 1)]
+_ENDS = [[(side * END_RADIUS, v) for v in END_WIDTH] for side in (-1, 1)]
+_GROUPS = _BAR, _HALF_FACE, _OPPOSITE_FACE, _HOUSING.tolist(), _BAR_CORE, _ENDS
+_PROBES = (np.rint(np.vstack(_GROUPS) * STEPS) / STEPS).astype(np.float32)
+_GROUP_STARTS = accumulate(map(len, _GROUPS), initial=0)
+_by_group = itemgetter(*(slice(start, end) for start, end in pairwise(_GROUP_STARTS)))
 
 
 class Pose(NamedTuple):
@@ -92,8 +98,9 @@ def measure_disc(crop: Pixels) -> Disc | None:
     # The disc's radii along the bar and across it.
     ax, ay, bx, by = RIM_ALONG * ux, RIM_ALONG * uy, across * vx, across * vy
     levels = _probe(grid, (ax, bx, x, ay, by, y))
-    bar, face = levels[:_FIRST_FACE], levels[_FIRST_FACE:_FIRST_HOUSING]
-    housing = levels[_FIRST_HOUSING:]
+    bar, half, opposite, housing, bar_core, ends = _by_group(levels)
+    # Light that falls off evenly gives every probe and its opposite the same sum.
+    face, pairs = half + opposite, list(map(add, half, opposite))
     taper_a, taper_b = _tapers(smaller, larger, pose)
     height, width = crop.shape[:2]
     return Disc(
@@ -111,6 +118,9 @@ def measure_disc(crop: Pixels) -> Disc | None:
         housing=sum(housing),
         brightest_housing=PROBES_PER_RING * max(housing),
         brightest_bar=PROBES_PER_RING * max(bar),
+        bar_core=PROBES_PER_RING * sum(bar_core) // len(bar_core),
+        darkest_around=PROBES_PER_RING * min(housing + ends),
+        face_marks=PROBES_PER_RING * (max(pairs) - min(pairs)) // 2,
     )
 
 

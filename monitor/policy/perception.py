@@ -28,7 +28,9 @@ class Limits(Section, frozen=True, kw_only=True):
     signs: Annotated[int, Meta(ge=0, le=1024)] = 32
 
 
-class Signs(Section, frozen=True, kw_only=True):
+class SignTolerances(Section, frozen=True, kw_only=True):
+    """What `[signs]` and `[stop_signs]` share, with the defaults of the first."""
+
     min_side_px: Side = 18
     aspect: Interval = (0.6, 1.5)
     area: Interval = (0.12, 0.34)
@@ -45,9 +47,8 @@ class Signs(Section, frozen=True, kw_only=True):
     max_housing_level: Size = 0.42
     angle_tolerance_deg: Angle = 11
 
-    @cached_property
-    def bands(self) -> Bands:
-        bands = {
+    def shared_bands(self) -> Bands:
+        return {
             Code.SIGN_SIZE: at_least(self.min_side_px),
             Code.SIGN_ASPECT: between(*self.aspect),
             Code.SIGN_HALVES: at_least(1),
@@ -66,10 +67,24 @@ class Signs(Section, frozen=True, kw_only=True):
             Code.SIGN_HOUSING_LEVEL: at_most(self.max_housing_level),
             Code.SIGN_ANGLE: at_most(math.tan(math.radians(self.angle_tolerance_deg))),
         }
+
+
+class Signs(SignTolerances, frozen=True, kw_only=True):
+    # For Sh1 alone, so `[stop_signs]` has no use for them.
+    max_face_marks: Size = 0.18
+    max_bar_paleness: Size = 0.038
+
+    @cached_property
+    def bands(self) -> Bands:
+        bands = {
+            **self.shared_bands(),
+            Code.SIGN_FACE_MARKS: at_most(self.max_face_marks),
+            Code.SIGN_BAR_PALENESS: at_most(self.max_bar_paleness),
+        }
         return MappingProxyType(bands)
 
 
-class StopSigns(Signs, frozen=True, kw_only=True):
+class StopSigns(SignTolerances, frozen=True, kw_only=True):
     """The wider tolerances within which a crop looks like stop (SIG-9)."""
 
     min_side_px: Side = 10
@@ -88,8 +103,12 @@ class StopSigns(Signs, frozen=True, kw_only=True):
     max_housing_level: Size = 0.9
     angle_tolerance_deg: Angle = 22
 
+    @cached_property
+    def bands(self) -> Bands:
+        return MappingProxyType(self.shared_bands())
+
     def require_wider_than(self, signs: Signs) -> None:
-        for code, (least, most) in signs.bands.items():
+        for code, (least, most) in signs.shared_bands().items():
             if not self.bands[code][0] <= least <= most <= self.bands[code][1]:
                 raise PolicyError(
                     f"[signs]: the limits on {code} must be in order, and within [stop_signs]"

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from monitor.decide.causes import Cause
+from monitor.decide.sign import Disc
 from monitor.decide.supervisor import Directive, Event, Frame, initial, step
 from monitor.decode.certificate import decode
 from monitor.events import fault_of, frame_of
@@ -134,7 +136,7 @@ def _compare(
     report.directives_recomputed += 1
     verdict, event, directive = reruns[0].step(record, data)
     for name, was, now in (
-        ("verdict", record.verdict, verdict),
+        ("verdict", record.verdict, _as_recorded(verdict, record.verdict)),
         ("event", record.decoded_event(), event),
         ("directive", record.directive, directive),
     ):
@@ -145,6 +147,17 @@ def _compare(
         before, after = _outcome(record.verdict, record.directive), _outcome(verdict, directive)
         if before != after:
             report.changes.add(f"{where}: {before} -> {after}")
+
+
+def _as_recorded(verdict: Verdict | None, recorded: Verdict | None) -> Verdict | None:
+    """Without the figures of a disc that the recording software did not measure."""
+    if verdict is None or recorded is None:
+        return verdict
+    unmeasured = Disc._field_defaults
+    if any(s.disc and s.disc != s.disc._replace(**unmeasured) for s in recorded.signs):
+        return verdict
+    signs = (replace(s, disc=s.disc and s.disc._replace(**unmeasured)) for s in verdict.signs)
+    return replace(verdict, signs=tuple(signs))
 
 
 def _outcome(verdict: Verdict | None, directive: Directive) -> str:

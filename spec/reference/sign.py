@@ -27,6 +27,10 @@ def breaches(
         def level(probe: int) -> Q | None:
             return ratio(probe - housing, face - housing)
 
+        core, darkest = Q(sum(disc.core), 2), min(disc.housing + disc.ends)
+        paleness = ratio(core * (core - darkest), face * face)
+        opposite = [disc.face[a] + disc.face[b] for a, b in ((0, 6), (1, 5), (2, 4), (3, 7))]
+        marks = ratio(max(opposite) - min(opposite), 2 * face)
         (x, y), (axis_x, axis_y) = disc.direction, AXES[label]
         tangent = ratio(abs(x * axis_y - y * axis_x), abs(x * axis_x + y * axis_y))
         holds |= {
@@ -35,11 +39,13 @@ def breaches(
             and all(within(taper, table["taper"]) for taper in disc.tapers)
             and disc.roundness >= exact(table["min_roundness"]),
             "SIG-5": (face - housing) / 4 >= exact(table["min_contrast"])
-            and at_least(level(min(disc.face)), table["min_face_level"]),
+            and at_least(level(min(disc.face)), table["min_face_level"])
+            and (label != "Sh1" or at_most(marks, table["max_face_marks"])),
             "SIG-6": at_most(ratio(max(disc.bar), face), table["max_bar_brightness"])
             and at_most(level(max(disc.bar)), table["max_bar_level"])
             and at_most(ratio(housing, face), table["max_housing_brightness"])
-            and at_most(level(max(disc.housing)), table["max_housing_level"]),
+            and at_most(level(max(disc.housing)), table["max_housing_level"])
+            and (label != "Sh1" or at_most(paleness, table["max_bar_paleness"])),
             "SIG-7": at_most(tangent, math.tan(math.radians(table["angle_tolerance_deg"]))),
         }
     return {name for name, held in holds.items() if not held}

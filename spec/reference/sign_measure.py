@@ -22,6 +22,8 @@ class Figures(NamedTuple):
     bar: list[int]
     face: list[int]
     housing: list[int]
+    core: list[int]
+    ends: list[int]
 
 
 def box_edges(box: Sequence[float], width: int, height: int) -> tuple[int, ...]:
@@ -84,7 +86,10 @@ def probes() -> list[list[tuple[float, float]]]:
         for u, v in ((-0.48, 0.5), (0, 0.5), (0.48, 0.5), (0, 0.72))
     ]
     arcs = [[math.radians(45 * k + step) for step in (-18, -6, 6, 18)] for k in range(8)]
-    return bar + face + [[(1.17 * math.cos(a), 1.17 * math.sin(a)) for a in arc] for arc in arcs]
+    housing = [[(1.17 * math.cos(a), 1.17 * math.sin(a)) for a in arc] for arc in arcs]
+    core = [[(side * u, 0.0) for u in (0.12, 0.36, 0.6, 0.84)] for side in (-1, 1)]
+    ends = [[(side * 1.08, v) for v in (-0.09, -0.03, 0.03, 0.09)] for side in (-1, 1)]
+    return bar + face + housing + core + ends
 
 
 def figures(grid: Grid, width: int, height: int) -> Figures | None:
@@ -146,5 +151,7 @@ def figures(grid: Grid, width: int, height: int) -> Figures | None:
         direction=(along[0] * width, -along[1] * height),
         bar=levels[:9],
         face=levels[9:17],
-        housing=levels[17:],
+        housing=levels[17:25],
+        core=levels[25:27],
+        ends=levels[27:],
     )

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from msgspec import to_builtins
+from msgspec import convert, to_builtins
 
-from bench import sign_cases
+from bench import road_signs, sign_cases
 from monitor import Policy, Reason
 from monitor.decide.sign import Disc
 from monitor.measure.pixels import box_edges
@@ -62,6 +62,8 @@ def test_the_angle_is_the_images_not_the_boxs():
             for part in ("bar", "housing")
             for key in ("brightness", "level")
         ),
+        ("sign_face_marks", "max_face_marks", 1),
+        ("sign_bar_paleness", "max_bar_paleness", 1),
         ("sign_angle", "angle_tolerance_deg", 1),
     ],
 )
@@ -116,6 +118,73 @@ def test_a_face_with_one_wrong_feature_is_no_sign(seed):
         assert not any(sign_verdict(picture, label).accepted for label in LABELS), name
 
 
+def grey_sign(degrees, bar, around, rim=None):
+    """A face of 200, with a thin rim if that has a grey."""
+    y, x = (np.indices((96, 96)) - 47.5) / 35
+    radius, angle = np.hypot(x, y), np.radians(degrees)
+    on_bar = np.abs(x * np.sin(angle) + y * np.cos(angle)) < 0.22
+    parts = [radius > 1.1, radius > 1, on_bar]
+    return np.select(parts, [around, around if rim is None else rim, bar], 200).astype(np.uint8)
+
+
+@pytest.mark.requirement("SIG-6")
+@pytest.mark.parametrize(
+    ("bar", "around", "rim", "wanted"),
+    [
+        (100, 75, None, ["sign_bar_paleness"]),
+        (100, 100, 20, ["sign_bar_paleness"]),
+        (100, 100, None, []),
+        (30, 0, None, []),
+    ],
+    ids=["before dark trees", "a black rim", "grey paint", "a faded bar"],
+)
+def test_a_bar_is_too_pale_only_against_both_face_and_surroundings(bar, around, rim, wanted):
+    assert codes(sign_verdict(grey_sign(45, bar, around, rim), "Sh1")) == wanted
+
+
+@pytest.mark.requirement("SIG-5")
+@pytest.mark.parametrize(("label", "degrees"), LABELS.items())
+def test_grey_figures_on_the_face_reject_an_sh1_but_uneven_light_does_not(label, degrees):
+    plain = grey_sign(degrees, 0, 0)
+    y, x = np.indices(plain.shape) - 47.5
+    marked = np.where((np.abs(y) < 9) & (plain > 0), 150, plain).astype(np.uint8)
+    assert codes(sign_verdict(marked, label)) == (["sign_face_marks"] if label == "Sh1" else [])
+    for ramp in (x, y, (x + y) / 1.4):
+        verdict = sign_verdict((plain * (1 + ramp / 160)).astype(np.uint8), label)
+        assert (verdict.accepted, verdict.disc.face_marks < 0.02 * verdict.disc.face) == (
+            True,
+            True,
+        )
+
+
+@pytest.mark.requirement("SIG-6", "SIG-9")
+def test_paleness_concerns_sh1_alone():
+    stop = sign_verdict(grey_sign(0, 100, 75), "Sh0")
+    assert (stop.accepted, stop.looks_like_stop) == (True, True)
+    assert sign_verdict(grey_sign(0, 100, 75), "Sh1").looks_like_stop
+    assert sign_verdict(grey_sign(90, 100, 75), "Wn7").accepted
+
+
+@pytest.mark.requirement("SIG-2")
+def test_a_disc_stored_with_14_figures_opens():
+    assert convert(list(range(14)), Disc) == (*range(14), 0, 0, 0)
+
+
+@pytest.mark.requirement("SIG-6")
+def test_real_road_signs_before_dark_trees_do_not_pass_but_true_signs_do(data):
+    rng, trees = np.random.default_rng(3), road_signs.foliage("netherlands")
+    crops = road_signs.crops(tuning=True)
+    discs = [road_signs.cut_out(crop) for name, crop in crops.items() if "00032_00004" in name]
+
+    def passing(source, policy=POLICY):
+        return sum(sign_verdict(c.image, "Sh1", c.box, policy).accepted for c in source)
+
+    road = list(islice(road_signs.before_trees(rng, discs, trees), 300))
+    assert passing(road, altered(POLICY, "signs", max_bar_paleness=1)) >= 40
+    assert passing(road) <= 6
+    assert passing(islice(road_signs.true_before_trees(rng, trees), 200)) >= 194
+
+
 @pytest.mark.requirement("SIG-9")
 @pytest.mark.parametrize("label", LABELS)
 def test_a_stop_sign_looks_like_stop_under_any_label_and_policy(label):
@@ -154,6 +223,7 @@ def reference_disc(figures):
     def thousandths(value):
         return pytest.approx(float(1000 * value), abs=0.501)
 
+    pairs = [figures.face[a] + figures.face[b] for a, b in ((0, 6), (1, 5), (2, 4), (3, 7))]
     small, large = sorted(range(2), key=lambda k: figures.areas[k])
     return Disc(
         *(2 * figures.areas[k] for k in (small, large)),
@@ -162,6 +232,8 @@ def reference_disc(figures):
         *(thousandths(abs(step)) for step in figures.direction),
         *(sum(figures.face), 8 * min(figures.face), sum(figures.housing)),
         *(8 * max(figures.housing), 8 * max(figures.bar)),
+        *(4 * sum(figures.core), 8 * min(figures.housing + figures.ends)),
+        4 * (max(pairs) - min(pairs)),
     )
 
 
