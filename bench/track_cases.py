@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench.data import DATA, ROOT, nordland_index
-from controller import build_certificate
 from controller.common.images import Pixels, read_image
-from monitor import Policy, TrackVerdict, check
+from monitor import Policy, TrackVerdict
+from monitor.judge.track import judge_track
 
 NORDLAND = Policy.load(ROOT / "examples" / "nordland.toml")
 NETWORKS = ("wcid", "unet", "segnet")
@@ -27,9 +27,8 @@ class Frame(NamedTuple):
 
 
 def judge(image: Pixels | None, maps: Sequence[Pixels], policy: Policy = NORDLAND) -> TrackVerdict:
-    verdict = check(build_certificate(image, maps=maps), policy)
-    assert verdict.track is not None, verdict
-    return verdict.track
+    """The track's verdict alone, for a picture of any proportions."""
+    return judge_track(maps, None if image is None else np.atleast_3d(image), policy).verdict
 
 
 def maps_of(mask: Pixels) -> list[Pixels]:

@@ -85,3 +85,5 @@ class Verdict(Struct, frozen=True):
     # Up to here, `found` lacks no governing Sh0. None without a camera in the policy or an image.
     sight_m: float | None = None
     sight_end: Reason | None = None  # why the sight is no longer
+    # The certified track's centre, nearest first: rows and columns in the image's pixels.
+    centre_line: tuple[tuple[int, int], ...] = ()

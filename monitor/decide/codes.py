@@ -37,6 +37,17 @@ class Code(StrEnum):
     SIGN_BAR_PALENESS = "sign_bar_paleness", "SIG-6"
     SIGN_ANGLE = "sign_angle", "SIG-7"
 
+    FOUND_LIKENESS = "found_likeness", "FND-4"
+    FOUND_CONTRAST = "found_contrast", "FND-4"
+    SIGN_OMITTED = "sign_omitted", "FND-5"
+    SIGN_CLUTTER = "sign_clutter", "FND-6"
+    IMAGE_PROPORTIONS = "image_proportions", "FND-7"
+
+    SIGHT_DARK = "sight_dark", "SGT-3"
+    SIGHT_BLANK = "sight_blank", "SGT-3"
+    SIGHT_CONTRAST = "sight_contrast", "SGT-4"
+    SIGHT_BLUR = "sight_blur", "SGT-4"
+
     TRACK_CONFIDENCE = "track_confidence", "GAT-4"
     TRACK_EMPTY = "track_empty", "GAT-5"
     TRACK_FULL = "track_full", "GAT-5"

@@ -38,3 +38,13 @@ def box_edges(box: Sequence[float], image: Pixels) -> tuple[int, int, int, int]:
 
 def _edge(fraction: float, size: int) -> int:
     return 0 if fraction < 0 else size if fraction > 1 else int(fraction * size + 0.5)
+
+
+def span(edges: Sequence[float], unit: float, size: int) -> slice:
+    """The pixels between two edges, given in 1/`unit` of a pixel; or else the nearest one."""
+    first = min(max(int(edges[0] / unit), 0), size - 1)
+    return slice(first, max(int(edges[1] / unit), first + 1))
+
+
+def cut(pixels: Pixels, rows: Sequence[float], columns: Sequence[float], unit: float) -> Pixels:
+    return pixels[span(rows, unit, len(pixels)), span(columns, unit, pixels.shape[1])]

@@ -9,6 +9,7 @@ import msgspec
 from monitor.policy.camera import Camera
 from monitor.policy.channel import Channel, Journal, Train
 from monitor.policy.perception import Gate, Limits, Signs, StopSigns, Track
+from monitor.policy.search import Sight, Zone
 from monitor.policy.section import PolicyError, Section
 
 __all__ = ["Policy", "PolicyError"]
@@ -21,6 +22,8 @@ class Policy(Section, frozen=True, kw_only=True):
     gate: Gate = Gate()
     track: Track = Track()
     camera: Camera | None = None
+    zone: Zone = Zone()
+    sight: Sight = Sight()
     channel: Channel = Channel()
     train: Train = Train()
     journal: Journal = Journal()

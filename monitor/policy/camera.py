@@ -1,10 +1,11 @@
-"""The camera's table, and what it means in the pixels of the maps (COR-3)."""
+"""The camera's table, and what it means in the pixels of the maps (COR-3) or the image (ZON-1)."""
 
 from typing import Annotated
 
 from msgspec import Meta
 
 from monitor.decide.corridor import MILLI, View
+from monitor.decide.zone import Lens
 from monitor.policy.section import LONGEST_SIDE, PolicyError, Section, Side
 
 # Far beyond any camera. The bounds keep out NaN, the infinities, and a length that rounds to 0 mm.
@@ -39,4 +40,14 @@ class Camera(Section, frozen=True, kw_only=True):
             spacing_mm=round(self.rail_spacing_m * MILLI),
             map_width=map_width,
             image_width=image_width,
+        )
+
+    def lens(self, image_width: int) -> Lens:
+        scale = MILLI * image_width / self.width
+        return Lens(
+            focal=max(round(self.focal_px * scale), 1),
+            horizon=round(self.horizon_row * scale),
+            tolerance=round(self.horizon_tolerance_px * scale),
+            track_column=round(self.track_column * scale),
+            height_mm=round(self.height_m * MILLI),
         )

@@ -28,7 +28,7 @@ class Channel(Section, frozen=True, kw_only=True):
     require_signs: bool = True
     require_track: bool = True
     sign_size_m: Annotated[float, Meta(ge=0.01, le=10)] = 0.5
-    readable_sign_px: Annotated[int, Meta(ge=1, le=8192)] = 24
+    readable_sign_px: Annotated[int, Meta(ge=1, le=8192)] = 20
     max_release_s: Annotated[int, Meta(ge=1, le=86_400)] = 600
 
     def __post_init__(self) -> None:

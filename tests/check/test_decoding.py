@@ -284,5 +284,5 @@ def test_pictures_of_any_shape_get_a_verdict(seed, sides):
     data = build_certificate(image, [("Sh0", rng.uniform(0, 1.2, 4))], maps)
     for policy in (POLICY, NORDLAND):
         verdict = check(data, policy)
-        assert verdict.track is not None
+        assert verdict.track or [reason.code for reason in verdict.reasons] == ["image_proportions"]
         assert verdict == check(data, policy)

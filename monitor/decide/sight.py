@@ -1,0 +1,58 @@
+"""How far a picture is good enough to certify that it shows no further Sh0 (SGT-1 to SGT-5)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from monitor.decide.codes import Code
+from monitor.decide.conditions import Bands, Condition, Ratio, all_hold
+from monitor.decide.zone import MILLI
+
+STEPS = 10  # the sight shortens by tenths
+SMALLEST_SIGN_PX = 20  # that the search finds
+# The blur allowed grows with a sign's size between these: every lens has some, and an edge wider
+# than suits the largest cannot be measured.
+LEAST_BLUR_SIZE_PX, MOST_BLUR_SIZE_PX = 32, 64
+# A camera's picture changes from most samples to the next; a drawn one from hardly any.
+LEAST_GRAIN = 125
+
+
+class Visibility(NamedTuple):
+    """The figures of SGT-2, in grey levels unless noted."""
+
+    contrast: int  # of the zone at the full sight
+    darkest_tile: int
+    flattest_tile: int
+    grain: int  # in thousandths
+    edge_widths: tuple[Ratio, Ratio]  # in pixels, down and across
+    ground: tuple[int, ...]  # the contrast at each step, from the nearest
+
+
+def readable_px(readable_sign_px: int, min_side_px: int) -> int:
+    return max(readable_sign_px, min_side_px, SMALLEST_SIGN_PX)
+
+
+def full_sight_mm(focal: int, sign_mm: int, sign_px: int) -> int:
+    return focal * sign_mm // (MILLI * sign_px)
+
+
+def step_conditions(seen: Visibility, step: int, sign_px: int) -> list[Condition]:
+    """For the distance of `step` tenths of the full sight."""
+    size_px = min(max(sign_px * STEPS // step, LEAST_BLUR_SIZE_PX), MOST_BLUR_SIZE_PX)
+    conditions = [
+        (Code.SIGHT_DARK, seen.darkest_tile, 1),
+        (Code.SIGHT_CONTRAST, seen.ground[step - 1], 1),
+        *((Code.SIGHT_BLUR, rise, slope * size_px) for rise, slope in seen.edge_widths),
+    ]
+    if seen.grain >= LEAST_GRAIN:
+        conditions.append((Code.SIGHT_BLANK, seen.flattest_tile, 1))
+    return conditions
+
+
+def sight(
+    full_mm: int, tables: Sequence[list[Condition]], clutter: list[Condition], bands: Bands
+) -> tuple[int, list[Condition]]:
+    """The sight in mm, and the conditions of the step that ends it."""
+    for passed, table in enumerate(tables):
+        if not all_hold(clutter + table, bands):
+            return full_mm * passed // STEPS, clutter + table
+    return full_mm, []
