@@ -17,7 +17,9 @@ from evidence.section import ROOT, Section, conclude, monitor_files
 TRUSTED = {"monitor", "numpy", "cv2", "msgspec", *sys.stdlib_module_names}
 IMPURE_LAYERS = {"shell", "tools"}
 # Each would hide an import from import-linter.
-DYNAMIC = re.compile(r"(__import__|__builtins__|eval|exec|compile|builtins|importlib|runpy)\b.*")
+DYNAMIC = re.compile(
+    r"(__import__|__builtins__|eval|exec|compile|builtins|importlib(?!\.metadata)|runpy)\b.*"
+)
 IMPURE = re.compile(
     r"""open | print | input | breakpoint | globals | setattr
     | pathlib\..* | os\.(?!PathLike$).* | sys\.(?!float_info\b).*

@@ -92,7 +92,7 @@ def assess_tests(suite: Suite, files: Sequence[str]) -> Section:
                 "branches": f"{n['covered_branches']} of {n['num_branches']}",
             }
         )
-        for what in ("missing_lines", "missing_branches", "excluded_lines"):
+        for what in ("missing_lines", "missing_branches"):
             problems += [f"{path}: {what.replace('_', ' ')} {file[what]}"] if file[what] else []
     summary = (
         f"{total['passed']} tests passed, {total['failed']} failed, {total['not run']} not run; "

@@ -61,6 +61,7 @@ def test_no_pure_module_may_open_a_file(plant):
         ("monitor/decide/sign.py", "import monitor.verdict", "decide.sign -> monitor.verdict"),
         ("monitor/judge/sign.py", "import monitor.shell.ring", "sign -> monitor.shell.ring"),
         ("monitor/judge/sign.py", "from monitor import Service", "judge.sign -> monitor "),
+        ("monitor/shell/ring.py", "import monitor.tools.client", "ring -> monitor.tools.client"),
         ("monitor/policy/camera.py", "import pathlib", "monitor.policy.camera -> pathlib"),
         ("monitor/seal.py", "import monitor.events", "No cycle in the monitor"),
         ("controller/new.py", "", "not listed as layers: - controller.new"),
