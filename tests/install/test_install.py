@@ -6,6 +6,7 @@ import pytest
 
 from bench.data import ROOT
 from controller import build_certificate
+from controller.common.images import write_image
 from tests.check.valid import WHOLE, face
 
 pytestmark = pytest.mark.full
@@ -39,6 +40,7 @@ def test_an_install_works_outside_the_checkout(tmp_path, source):
 
     (tmp_path / "c").write_bytes(build_certificate(face(), [("Sh0", WHOLE)]))
     assert run(scripts / "railcert-monitor", "check", "c").returncode == 0
+    assert run(scripts / "railcert", "--version").stdout.startswith("railcert, version ")
     explained = run(scripts / "railcert", "explain", "c")
     if source == "git":
         assert (explained.returncode, "[controller]" in explained.stderr) == (2, True)
@@ -46,3 +48,6 @@ def test_an_install_works_outside_the_checkout(tmp_path, source):
         assert explained.returncode == 0, explained.stderr
         assert run(scripts / "railcert", "--help").returncode == 0
         assert "Sh0 accepted" in run(scripts / "railcert", "run", "c.png").stdout
+        write_image(tmp_path / "set/images/a.png", face())
+        (tmp_path / "set/data.yaml").write_text("test: images\nnames: [Sh0, Sh1, Wn7]")
+        assert "paper's monitor" in run(scripts / "railcert", "signs", "evaluate", "set").stdout
