@@ -37,7 +37,7 @@ def loosen(policy: Policy, slack: float) -> Policy:
         return policy
     fields = {}
     for name, own in msgspec.structs.asdict(policy.signs).items():
-        widest = getattr(policy.stop_signs, name)
+        widest = getattr(policy.stop_signs, name, own)  # some limits are for Sh1 alone
         fields[name] = np.maximum(0, own + slack * np.subtract(widest, own)).round(6).tolist()
     fields["min_side_px"] = policy.signs.min_side_px
     return msgspec.structs.replace(policy, signs=msgspec.convert(fields, Signs))
