@@ -17,6 +17,8 @@ def on_nordland(policy: Policy) -> Policy:
         stop_signs=policy.stop_signs,
         gate=policy.gate,
         track=policy.track,
+        zone=policy.zone,
+        sight=policy.sight,
     )
 
 
