@@ -1,5 +1,6 @@
 """Certificates from numpy arrays."""
 
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,12 +29,16 @@ def build_certificate(
     time_us: int | None = None,
     seal: bytes | None = None,
 ) -> bytes:
-    """`signs=[]` says that the detector found none, `signs=None` that it did not look."""
+    """`signs=[]` says that the detector found none, `signs=None` that it did not look.
+
+    `time_us` is when the picture was taken, as UTC since 1970. By default it is now.
+    """
     certificate: dict[str, Any] = {"v": 1}
     stamp = {"counter": counter, "time_us": time_us, "seal": seal}
     stamp = {key: value for key, value in stamp.items() if value is not None}
     if image is not None:
-        certificate["image"] = _image(np.asarray(image)) | stamp
+        now = {"time_us": time.time_ns() // 1000}
+        certificate["image"] = _image(np.asarray(image)) | now | stamp
     elif signs is not None or stamp:
         raise InputError("signs, and a camera's counter, time and seal, need an image")
     if signs is not None:

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from monitor.decide.causes import Cause
-from monitor.decide.supervisor import Action, Directive
+from monitor.decide.directive import Action, Directive
 from monitor.judge import check
 from monitor.policy import Policy, PolicyError
 from monitor.seal import seal_picture

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import msgspec
 
 from monitor.decide.causes import Cause
+from monitor.decide.directive import Directive
 from monitor.decide.link import Link, admit
-from monitor.decide.supervisor import Directive
 from monitor.decode.certificate import Bytes
 from monitor.protocol import NONCE_BYTES, Header, Kind, Message, Outgoing, ProtocolError, Reader
 from monitor.verdict import Verdict

@@ -1,16 +1,18 @@
 """The journal's records, and the hash chain through its lines (JOU-1). See docs/journal.md."""
 
 import hashlib
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import Struct
 
-from monitor.decide.supervisor import Directive, Event, Fault, Frame, Region, Release, Tick
+from monitor.decide.directive import Directive
+from monitor.decide.state import Event, Kept
 from monitor.verdict import Verdict
 
+VERSION: Literal[2] = 2
 GENESIS = "0" * 64
-EVENTS: dict[str, Any] = {kind.__name__: kind for kind in (Tick, Fault, Frame, Release, Region)}
+EVENTS: dict[str, Any] = {kind.__name__: kind for kind in get_args(Event)}
 
 
 class _Record(Struct, frozen=True, omit_defaults=True, tag_field="record", tag=str.lower):
@@ -18,11 +20,12 @@ class _Record(Struct, frozen=True, omit_defaults=True, tag_field="record", tag=s
 
 
 class Start(_Record, frozen=True):
-    version: Literal[1]
+    version: Literal[2]
     previous: str  # the hash of the last run's last complete line
     software: dict[str, str]
     policy: dict[str, Any]
-    held: bool
+    kept: Kept
+    started_us: int
 
 
 class Stored(Struct, frozen=True):
@@ -36,7 +39,7 @@ class Step(_Record, frozen=True):
     directive: Directive  # its `issued_us` is the time of the step
     verdict: Verdict | None = None
     certificate: Stored | None = None
-    note: dict[str, str] | None = None  # who released a hold, and why
+    note: dict[str, str] | None = None  # who gave a release or permit, and why
 
     def decoded_event(self) -> Event:
         event: Event = msgspec.convert(self.fields, EVENTS[self.event])

@@ -30,7 +30,8 @@ class Link:
 
     def follow(self, lines: IO[bytes]) -> None:
         for line in lines:
-            self.directive = msgspec.convert(Directive(**msgspec.json.decode(line))[:], Directive)
+            told = msgspec.json.decode(line)
+            self.directive = msgspec.convert([told[key] for key in Directive._fields], Directive)
 
 
 @contextmanager

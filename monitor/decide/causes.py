@@ -15,8 +15,10 @@ class Cause(StrEnum):
     SIGN_REJECTED = auto()
     TRACK_REJECTED = auto()
     RANGE_TOO_SHORT = auto()
+    SIGHT_TOO_SHORT = auto()
     HOLD = auto()
     RELEASED = auto()
+    ON_SIGHT = auto()
 
     # The seven threats of EN 50159
     REPETITION = auto()
@@ -38,6 +40,7 @@ class Cause(StrEnum):
     BAD_SEAL = auto()
     FROZEN = auto()
     STALE = auto()
+    UNTIMED = auto()
 
     # Faults of the monitor
     INTERNAL_ERROR = auto()

@@ -1,26 +1,78 @@
-"""The highest speed from which the train stops in the room that is left (SUP-7)."""
+"""How fast the directives so far let the train run, and how fast the next one may (SUP-7).
 
-STEP_KMH = 5
-# Millimetres a second times microseconds are nanometres, so nothing is rounded.
-NM_PER_MM = 1_000_000
+Speeds are cut into steps of 5 km/h. The *envelope* gives, for each step from the lowest up, the
+time by which a train has left it that reacts as late and brakes as weakly as the policy allows.
+"""
+
+from typing import NamedTuple
+
+from monitor.decide.rules import SECOND_US, STEP_MM_S, Rules
+
+Envelope = tuple[int, ...]
+RISE_US = SECOND_US
 
 
-def speed_mm_s(speed_kmh: int) -> int:
+class Ceiling(NamedTuple):
+    steps: int = 0
+    # It could have been this high ever since `rising_us`. No more than `steps` if it could not.
+    rising_steps: int = 0
+    rising_us: int = 0
+
+
+def steps_of(speed_mm_s: int) -> int:
     """Rounded up."""
-    return -(-speed_kmh * 2500 // 9)
+    return -(-speed_mm_s // STEP_MM_S)
 
 
-def stopping_mm(speed_kmh: int, braking_mm_s2: int, reaction_ms: int) -> int:
-    """v t + v² / 2a, each part rounded up."""
-    speed = speed_mm_s(speed_kmh)
-    reacting = -(-speed * reaction_ms // 1000)
-    braking = -(-speed * speed // (2 * braking_mm_s2))
-    return reacting + braking
+def allow(envelope: Envelope, steps: int, until_us: int, rules: Rules) -> Envelope:
+    """The envelope once a ceiling has been in force until a time."""
+    braking_us = until_us + rules.reaction_us
+    raised = [
+        max(left_us, braking_us + (steps - step) * rules.step_us)
+        for step, left_us in enumerate(envelope[:steps])
+    ]
+    return (*raised, *envelope[steps:])
 
 
-def ceiling_kmh(room_nm: int, needs_mm: tuple[int, ...]) -> int:
-    """`needs_mm` rises: it is the room needed at one step of speed, at two steps, and so on."""
-    steps = 0
-    for need_mm in needs_mm:
-        steps += need_mm * NM_PER_MM <= room_nm
-    return steps * STEP_KMH
+def most_speed_mm_s(envelope: Envelope, now_us: int) -> int:
+    return STEP_MM_S * sum([left_us > now_us for left_us in envelope])
+
+
+def most_run_nm(envelope: Envelope, from_us: int, to_us: int) -> int:
+    return STEP_MM_S * sum([max(min(left_us, to_us) - from_us, 0) for left_us in envelope])
+
+
+def run_to_halt_nm(envelope: Envelope, now_us: int, rules: Rules) -> int:
+    """The most that the train still runs. While it brakes through a step, that counts half."""
+    half_steps_us = [
+        max(2 * (left_us - now_us) - rules.step_us, left_us - now_us, 0) for left_us in envelope
+    ]
+    return STEP_MM_S // 2 * sum(half_steps_us)
+
+
+def highest_steps(
+    envelope: Envelope, room_nm: int, now_us: int, expires_us: int, rules: Rules
+) -> int:
+    """The braking curve: the highest ceiling that leads the train no farther than the room."""
+    standing = (now_us,) * len(envelope)
+    for steps in range(rules.top_steps, 0, -1):
+        alone = allow(standing[:steps], steps, expires_us, rules)
+        if run_to_halt_nm(alone, now_us, rules) <= room_nm:
+            # The train may still be faster than this ceiling. That run counts too, unless the
+            # ceiling adds nothing to it.
+            after = allow(envelope, steps, expires_us, rules)
+            if after == envelope or run_to_halt_nm(after, now_us, rules) <= room_nm:
+                return steps
+    return 0
+
+
+def settle(ceiling: Ceiling, possible_steps: int, now_us: int) -> Ceiling:
+    """A ceiling falls at once, and rises only to what was possible for a whole second."""
+    if possible_steps <= ceiling.steps:
+        return Ceiling(possible_steps)
+    if ceiling.rising_steps <= ceiling.steps:
+        return Ceiling(ceiling.steps, possible_steps, now_us)
+    lasting_steps = min(ceiling.rising_steps, possible_steps)
+    if now_us - ceiling.rising_us < RISE_US:
+        return Ceiling(ceiling.steps, lasting_steps, ceiling.rising_us)
+    return Ceiling(lasting_steps, possible_steps, now_us)

@@ -1,135 +1,144 @@
-"""Follows signals from frame to frame, and holds the train at those that say stop.
+"""One hold or doubt: a place at which the train must halt, and what changes it.
 
-- A governing sign that measures as Sh0, or is rejected at one place for m frames, holds (SUP-8).
-- Sight ends a hold only by n permissive frames running, at its place, with no gap (SUP-9).
-- A release excuses the places that were watched, and no others (SUP-10).
-- The region says which signs can begin a hold. It never ends one (SUP-11).
+- A governing Sh0 is a hold. A rejected claim is a doubt, until its weight makes a hold (SUP-8).
+- Only a sign that the monitor has read, in a frame that it believes, moves one away (SUP-15).
+- A hold ends by n frames that clear it (SUP-9), or by its own release (SUP-10).
 """
 
-from enum import IntEnum
+from enum import StrEnum, auto
 from typing import NamedTuple
 
-from monitor.decide.conditions import ONE
+from monitor.decide.places import (
+    LONGEST_RUN_MM,
+    Aspect,
+    Marks,
+    Sighting,
+    Spot,
+    is_repeat,
+    renewed_nm,
+    run_mm,
+    same_place,
+)
+from monitor.decide.rules import NM_PER_MM, SECOND_US, Rules
 
-MAX_WATCHES = 64
-
-
-class Box(NamedTuple):
-    """In millionths of the picture's width and height."""
-
-    left: int
-    top: int
-    right: int
-    bottom: int
-
-
-WHOLE_PICTURE = Box(0, 0, ONE, ONE)
-
-
-class Aspect(IntEnum):
-    PERMISSIVE = 0
-    REJECTED = 1
-    STOP = 2
-
-
-class Sighting(NamedTuple):
-    box: Box
-    aspect: Aspect
+# A doubt's weight is the time that it takes to leak away.
+CLAIM_WEIGHT_US = 3 * SECOND_US // 2
+WEIGHTS_US = {Aspect.REJECTED: CLAIM_WEIGHT_US, Aspect.REJECTED_STOP: 2 * CLAIM_WEIGHT_US}
+# Frames that clear a hold may be this many watchdog times apart, so a few can be missed.
+CLEARING_GAPS = 2
+UNNUMBERED = 0
+NO_MARKS = Marks(0, 0, 0)
 
 
-class Watch(NamedTuple):
-    box: Box
-    held: bool = False
-    was_stop: bool = False
-    rejected: int = 0  # frames running
-    permissive: int = 0  # frames running
+class Origin(StrEnum):
+    FOUND = auto()
+    CLAIMED = auto()
+    REJECTED_CLAIMS = auto()
+    UNREAD_CLAIMS = auto()
+    RESTART = auto()
+    TOO_MANY = auto()
 
 
-NEW_WATCH = Watch(WHOLE_PICTURE)
+class Hold(NamedTuple):
+    origin: Origin
+    aspect: Aspect = Aspect.STOP  # the strictest that was seen here
+    held: bool = True  # False for a doubt
+    number: int = UNNUMBERED
+    numbered_us: int = 0
+    spot: Spot | None = None  # by which its signal is known again
+    marks: Marks = NO_MARKS  # of the picture that gave the spot
+    place_nm: int | None = None  # None until a frame that is believed shows it: halt at once
+    fades_us: int = 0  # when a doubt's weight is gone
+    read_us: int | None = None  # when the monitor last read a sign here
+    clear_frames: int = 0
+    released_until_us: int | None = None
 
 
-class Holds(NamedTuple):
-    lost: bool = False  # a hold whose signal is no longer followed
-    watches: tuple[Watch, ...] = ()
-    excused: tuple[Box, ...] = ()
-    region: Box = WHOLE_PICTURE
+class Look(NamedTuple):
+    """The frame in which a sign is seen."""
+
+    marks: Marks
+    believed: bool
+    now_us: int
 
 
-def is_held(holds: Holds) -> bool:
-    held = holds.lost
-    for watch in holds.watches:
-        held |= watch.held
-    return held
+def is_standing(hold: Hold) -> bool:
+    return hold.held & (hold.released_until_us is None)
 
 
-def interrupt(holds: Holds) -> Holds:
-    """After a gap, no signal is known to be the same one."""
-    return holds._replace(lost=is_held(holds), watches=())
+def has_lapsed(hold: Hold, now_us: int) -> bool:
+    if hold.released_until_us is not None:
+        return now_us >= hold.released_until_us
+    return not hold.held and now_us >= hold.fades_us
 
 
-def release(holds: Holds) -> Holds:
-    places = holds.excused + tuple([watch.box for watch in holds.watches])
-    return Holds(excused=places[-MAX_WATCHES:], region=holds.region)
+def is_at(hold: Hold, seen: Sighting, marks: Marks, swing_mm: int = 0) -> bool:
+    if hold.spot is None or seen.spot is None:
+        return hold.spot == seen.spot and seen.aspect != Aspect.PERMISSIVE
+    return same_place(hold.spot, hold.marks, seen.spot, marks, swing_mm)
 
 
-def observe(
-    holds: Holds, sightings: tuple[Sighting, ...], to_hold: int, to_clear: int
-) -> tuple[Holds, bool]:
-    """The holds after one frame, and whether a sign in it objects to moving."""
-    objecting = [
-        sighting
-        for sighting in sightings
-        if sighting.aspect != Aspect.PERMISSIVE
-        and overlap(sighting.box, holds.region)
-        and not any(same_place(box, sighting.box) for box in holds.excused)
-    ]
-    lost, watches = holds.lost, []
-    for watch in holds.watches:
-        seen = strictest_at(watch.box, sightings if watch.held else tuple(objecting))
-        if seen is None:
-            lost |= watch.held
-        elif (followed := follow(watch, seen, to_hold)).permissive < to_clear:
-            watches.append(followed)
-    for sighting in objecting:
-        if not any(same_place(watch.box, sighting.box) for watch in holds.watches):
-            watches.append(follow(NEW_WATCH, sighting, to_hold))
-    lost |= len(watches) > MAX_WATCHES
-    moved = [(box, strictest_at(box, sightings)) for box in holds.excused]
-    excused = tuple([box if seen is None else seen.box for box, seen in moved])
-    return Holds(lost, tuple(watches[:MAX_WATCHES]), excused, holds.region), bool(objecting)
+def curve_swing_mm(hold: Hold, marks: Marks, rules: Rules) -> int:
+    """An excuse gets no allowance, so that it cannot pass to another signal."""
+    if hold.spot is None or hold.released_until_us is not None:
+        return 0
+    return min(run_mm(hold.marks, marks), LONGEST_RUN_MM) * hold.spot.distance_mm // rules.radius_mm
 
 
-def follow(watch: Watch, seen: Sighting, to_hold: int) -> Watch:
+def origin_of(seen: Sighting) -> Origin:
     if seen.aspect == Aspect.STOP:
-        return Watch(seen.box, held=True, was_stop=True)
-    if seen.aspect == Aspect.PERMISSIVE:
-        return Watch(seen.box, watch.held, watch.was_stop, permissive=watch.permissive + 1)
-    rejected = watch.rejected + 1
-    # Rejected boxes prove nothing, so they may not walk an Sh0's hold over to its neighbour.
-    box = watch.box if watch.was_stop else seen.box
-    return Watch(box, watch.held | (rejected >= to_hold), watch.was_stop, rejected)
+        return Origin.FOUND if seen.found else Origin.CLAIMED
+    return Origin.UNREAD_CLAIMS if seen.spot is None else Origin.REJECTED_CLAIMS
 
 
-def strictest_at(box: Box, sightings: tuple[Sighting, ...]) -> Sighting | None:
-    strictest = None
-    for sighting in sightings:
-        if same_place(box, sighting.box) and (not strictest or sighting.aspect > strictest.aspect):
-            strictest = sighting
-    return strictest
+def begin(seen: Sighting, look: Look, rules: Rules) -> Hold:
+    doubt = Hold(origin_of(seen), seen.aspect, held=False, spot=seen.spot, marks=look.marks)
+    return object_to(doubt, seen, look, rules)
 
 
-def overlap(a: Box, b: Box) -> bool:
-    return (a.left <= b.right) & (b.left <= a.right) & (a.top <= b.bottom) & (b.top <= a.bottom)
+def object_to(hold: Hold, seen: Sighting, look: Look, rules: Rules) -> Hold:
+    """After a frame with an Sh0, or a rejected claim, at its place."""
+    if seen.aspect > hold.aspect:
+        # The operator has not seen this, so no release, given or on its way, may cover it.
+        hold = hold._replace(
+            origin=origin_of(seen), aspect=seen.aspect, number=UNNUMBERED, released_until_us=None
+        )
+    hold = hold._replace(clear_frames=0, place_nm=place_nm(hold, seen, look))
+    if seen.aspect == Aspect.STOP:
+        return follow(hold, seen, look)._replace(held=True)
+    weight_us = max(hold.fades_us - look.now_us, 0) + WEIGHTS_US[seen.aspect]
+    heavy = weight_us > (rules.frames_to_hold - 1) * CLAIM_WEIGHT_US
+    return hold._replace(held=hold.held | heavy, fades_us=look.now_us + weight_us)
 
 
-def same_place(a: Box, b: Box) -> bool:
-    across = _same_span(a.left, a.right, b.left, b.right)
-    return across & _same_span(a.top, a.bottom, b.top, b.bottom)
+def place_nm(hold: Hold, seen: Sighting, look: Look) -> int | None:
+    if seen.spot is None or not look.believed:
+        return hold.place_nm
+    if hold.place_nm is None:
+        return look.marks.view_nm + seen.spot.distance_mm * NM_PER_MM
+    renewed = renewed_nm(hold.place_nm, seen.spot.distance_mm, look.marks)
+    return renewed if seen.aspect == Aspect.STOP else min(renewed, hold.place_nm)
 
 
-def _same_span(a_from: int, a_to: int, b_from: int, b_to: int) -> bool:
-    """Each holds the other's middle, and neither is over 3/2 as long as the other."""
-    a_length, b_length = a_to - a_from, b_to - b_from
-    shift = a_from + a_to - b_from - b_to  # twice the distance between the middles
-    near = (-a_length <= shift) & (shift <= a_length) & (-b_length <= shift) & (shift <= b_length)
-    return near & (2 * a_length <= 3 * b_length) & (2 * b_length <= 3 * a_length)
+def follow(hold: Hold, seen: Sighting, look: Look) -> Hold:
+    if look.believed or hold.place_nm is None:
+        return hold._replace(spot=seen.spot, marks=look.marks, read_us=look.now_us)
+    return hold
+
+
+def can_clear(hold: Hold, seen: Sighting, look: Look) -> bool:
+    """`seen` is at the hold's place, and is an Sh1, a Wn7, or the Sh0 of another track."""
+    marks = look.marks
+    # An old view proves nothing. It is old if it lies behind both the train and the last reading.
+    old_view = is_repeat(marks, min(marks.picture_nm, hold.marks.view_nm))
+    # Over a long run, a curve can bring another track's signal to this place in the picture.
+    is_ours = seen.governs | (run_mm(hold.marks, marks) <= LONGEST_RUN_MM)
+    # Only the view's own mark counts: a frozen picture must not carry a sign to the hold.
+    in_view = is_at(hold, seen, marks._replace(picture_nm=marks.view_nm))
+    return look.believed & is_ours & in_view & (not old_view)
+
+
+def count_clear(hold: Hold, seen: Sighting, look: Look, rules: Rules) -> Hold:
+    oldest_us = look.now_us - CLEARING_GAPS * rules.watchdog_us
+    running = hold.read_us is not None and hold.read_us >= oldest_us
+    return follow(hold, seen, look)._replace(clear_frames=hold.clear_frames + 1 if running else 1)

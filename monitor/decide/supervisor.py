@@ -1,186 +1,141 @@
-"""The supervisor: (state, event, time) to (state, directive). The strictest rule wins (SUP-1).
+"""The supervisor: (state, event, time) to (state, directive). It counts metres (SUP-0).
 
-- It starts at stop, and only n accepted frames running leave stop or reach proceed (SUP-2).
-- Silence (SUP-3), a fault or a missing required claim (SUP-4) or a rejected sign (SUP-5) stops.
-- A rejected track slows, on what is left of the range (SUP-6).
-- A frame that lacks a kind of claim which came before renews nothing (SUP-4).
-- A hold stops (SUP-8), and its release allows slow at most (SUP-10).
+- Time brings every place nearer by the most that the train can have run (SUP-13, SUP-14).
+- An accepted frame renews the range and the sight, from where its view was new (SUP-6).
+- An Sh0 is a hold and a rejected claim a doubt, in any frame (SUP-5, SUP-8). No gap forgets one.
+- The start (SUP-2), silence (SUP-3) and a fault (SUP-4) stop at once.
+- The ceiling is the braking curve to the nearest place (SUP-7), and at most slow during a release
+  (SUP-10). On sight it is one step, and range and sight do not count (SUP-16).
 
 Times are microseconds on one clock that never goes back.
 """
 
-from enum import StrEnum, auto
-from typing import NamedTuple
-
+from monitor.decide import odometer, watch
 from monitor.decide.causes import Cause
-from monitor.decide.ceiling import NM_PER_MM, ceiling_kmh
-from monitor.decide.holds import Box, Holds, Sighting, interrupt, is_held, observe, release
+from monitor.decide.ceiling import allow, highest_steps, most_speed_mm_s, settle, steps_of
+from monitor.decide.directive import Directive, directive
+from monitor.decide.holds import Look
+from monitor.decide.places import is_repeat, renewed_nm
+from monitor.decide.room import nearest
+from monitor.decide.rules import NM_PER_MM, Rules
+from monitor.decide.state import Event, Fault, Frame, OnSight, Region, Release, Speed, State
 
-
-class Rules(NamedTuple):
-    watchdog_us: int
-    max_lag_us: int  # from a frame's time to its judging
-    lead_us: int  # how long before a frame's time its picture may have been taken
-    frames_to_proceed: int
-    frames_to_hold: int
-    needs_signs: bool
-    needs_track: bool
-    top_speed_mm_s: int
-    slow_kmh: int
-    needs_mm: tuple[int, ...]  # see `ceiling_kmh`; empty if the train's figures are unknown
-
-
-class Tick(NamedTuple):
-    pass
-
-
-class Fault(NamedTuple):
-    cause: Cause
-
-
-class Frame(NamedTuple):
-    fault: Cause  # of its message or picture; CLEAR if there is none
-    time_us: int
-    has_signs: bool
-    has_track: bool
-    track_rejected: bool
-    reach_mm: int  # the shorter of the certified range and the distance at which signs are read
-    sightings: tuple[Sighting, ...] = ()
-
-
-class Release(NamedTuple):
-    duration_us: int
-
-
-class Region(NamedTuple):
-    box: Box
-
-
-Event = Tick | Fault | Frame | Release | Region
-
-
-class State(NamedTuple):
-    holds: Holds
-    cause: Cause = Cause.START
-    moving: bool = False
-    streak: int = 0  # accepted frames running
-    deadline_us: int = 0  # the watchdog's; 0 until a frame sets it
-    room_nm: int = 0  # what is left of the reach at the deadline, even at top speed
-    had_signs: bool = False
-    had_track: bool = False
-    released_until_us: int = 0  # 0 without a release
-
-
-class Action(StrEnum):
-    STOP = auto()
-    SLOW = auto()
-    PROCEED = auto()
-
-
-class Directive(NamedTuple):
-    action: Action
-    cause: Cause
-    ceiling_kmh: int
-    issued_us: int
-    expires_us: int
-
-
-def initial(held: bool) -> State:
-    return State(Holds(lost=held))
+ON_SIGHT_STEPS = 1
 
 
 def step(state: State, event: Event, now_us: int, rules: Rules) -> tuple[State, Directive]:
-    if 0 < state.deadline_us <= now_us:
-        state = _interrupt(state, Cause.SILENCE)
-    if isinstance(event, Frame):
-        state = _after_frame(state, event, now_us, rules)
-    elif isinstance(event, Fault):
-        state = _interrupt(state, event.cause)
-    elif isinstance(event, Region):
-        state = state._replace(holds=state.holds._replace(region=event.box))
-    elif isinstance(event, Release) and is_held(state.holds):
-        until_us = now_us + event.duration_us
-        state = state._replace(holds=release(state.holds), released_until_us=until_us)
-        state = _stop(state, Cause.CONFIRMING)
+    state = elapse(state, now_us, rules)
+    state = apply(state, event, now_us, rules)
+    ceiling = settle(state.ceiling, possible_steps(state, now_us, rules), now_us)
+    state = state._replace(ceiling=ceiling)
     return state, directive(state, now_us, rules)
 
 
-def directive(state: State, now_us: int, rules: Rules) -> Directive:
-    if not state.moving:
-        cause = Cause.HOLD if is_held(state.holds) else state.cause
-        cause = cause if rules.needs_mm else Cause.UNCONFIGURED
-        return Directive(Action.STOP, cause, 0, now_us, now_us + rules.watchdog_us)
-    ceiling = ceiling_kmh(state.room_nm, rules.needs_mm)
+def elapse(state: State, now_us: int, rules: Rules) -> State:
+    in_force_until_us = min(now_us, state.deadline_us)
+    envelope = allow(state.envelope, state.ceiling.steps, in_force_until_us, rules)
+    counted = state.odometer
+    if not odometer.is_fresh(counted, now_us, rules):
+        counted = odometer.guess(counted, envelope, now_us)
+    watched = watch.expire(state.watch, now_us)
+    state = state._replace(envelope=envelope, odometer=counted, watch=watched)
+    return interrupt(state, Cause.SILENCE) if 0 < state.deadline_us <= now_us else state
+
+
+def apply(state: State, event: Event, now_us: int, rules: Rules) -> State:
+    if isinstance(event, Frame):
+        return after_frame(state, event, now_us, rules)
+    if isinstance(event, Speed):
+        return after_speed(state, event.mm_s, now_us, rules)
+    if isinstance(event, Fault):
+        return interrupt(state, event.cause)
+    if isinstance(event, Release):
+        return after_release(state, event, now_us)
+    if isinstance(event, OnSight):
+        return state._replace(on_sight_until_us=now_us + event.duration_us)
+    if isinstance(event, Region):
+        return state._replace(watch=state.watch._replace(region=event.box))
+    return state
+
+
+def possible_steps(state: State, now_us: int, rules: Rules) -> int:
     if state.streak < rules.frames_to_proceed:
-        cause = state.cause
-    elif state.released_until_us:
-        cause = Cause.RELEASED
-    else:
-        return Directive(Action.PROCEED, Cause.CLEAR, ceiling, now_us, state.deadline_us)
-    return Directive(Action.SLOW, cause, min(ceiling, rules.slow_kmh), now_us, state.deadline_us)
+        return 0
+    steps = rules.top_steps
+    if (room := nearest(state, now_us, rules)) is not None:
+        steps = highest_steps(state.envelope, room.nm, now_us, state.deadline_us, rules)
+    if now_us < state.on_sight_until_us:
+        return min(steps, ON_SIGHT_STEPS)
+    return min(steps, rules.slow_steps) if now_us < state.slow_until_us else steps
 
 
-def _after_frame(state: State, frame: Frame, now_us: int, rules: Rules) -> State:
-    fault = frame.fault
-    if fault == Cause.CLEAR and now_us - frame.time_us > rules.max_lag_us:
-        fault = Cause.STALE
-    # A frame that is not believed can begin a hold, but it cannot end one.
-    holds = state.holds if fault == Cause.CLEAR else interrupt(state.holds)
-    if now_us >= state.released_until_us:
-        holds = holds._replace(excused=())
-    holds, objects = observe(holds, frame.sightings, rules.frames_to_hold, rules.frames_to_proceed)
-    state = state._replace(holds=holds)
-    if fault != Cause.CLEAR:
-        return _interrupt(state, fault)
-
-    lacking = (state.had_signs > frame.has_signs) | (state.had_track > frame.has_track)
-    state = _advance(state, frame, now_us, rules, renews=not (lacking | frame.track_rejected))
-    if (rules.needs_signs > frame.has_signs) | (rules.needs_track > frame.has_track):
-        return _stop(state, Cause.CLAIM_MISSING)
-    if objects:
-        return _stop(state, Cause.SIGN_REJECTED)
-    no_room = ceiling_kmh(state.room_nm, rules.needs_mm) == 0
-    if frame.track_rejected:
-        state = state._replace(cause=Cause.TRACK_REJECTED, streak=0)
-    elif lacking:
-        state = state._replace(cause=Cause.CLAIM_MISSING)
-    elif no_room:
-        state = state._replace(cause=Cause.RANGE_TOO_SHORT)
-    else:
-        state = _count_accepted(state, now_us, rules)
-    if no_room:
-        return _stop(state, state.cause)
-    return state._replace(moving=state.moving > is_held(holds))
+def interrupt(state: State, cause: Cause) -> State:
+    """The range and the sight stay: a standing train gets no new view to renew them."""
+    return state._replace(cause=cause, streak=0, deadline_us=0, watch=watch.interrupt(state.watch))
 
 
-def _advance(state: State, frame: Frame, now_us: int, rules: Rules, renews: bool) -> State:
-    """The monitor does not know the train's speed, so the room shrinks at top speed (SUP-7)."""
-    deadline_us = now_us + rules.watchdog_us
-    age_us = deadline_us - frame.time_us + rules.lead_us
-    room_nm = frame.reach_mm * NM_PER_MM - rules.top_speed_mm_s * age_us
-    if not renews:
-        left_nm = state.room_nm - rules.top_speed_mm_s * (deadline_us - state.deadline_us)
-        room_nm = min(room_nm, left_nm)
-    return state._replace(
-        deadline_us=deadline_us,
-        room_nm=room_nm,
+def frame_fault(frame: Frame, now_us: int, rules: Rules) -> Cause:
+    if frame.fault != Cause.CLEAR:
+        return frame.fault
+    if now_us - frame.time_us > rules.max_age_us:
+        return Cause.STALE
+    if (rules.needs_signs and not frame.has_signs) or (rules.needs_track and not frame.has_track):
+        return Cause.CLAIM_MISSING
+    return Cause.CLEAR
+
+
+def after_frame(state: State, frame: Frame, now_us: int, rules: Rules) -> State:
+    fault = frame_fault(frame, now_us, rules)
+    look = Look(frame.marks, believed=fault == Cause.CLEAR, now_us=now_us)
+    watched = watch.observe(state.watch, frame.sightings, look, rules)
+    if not look.believed:
+        return interrupt(state._replace(watch=watched), fault)
+    lacking = (state.had_signs and not frame.has_signs) or (state.had_track and not frame.has_track)
+    rejected = frame.has_track and frame.range_mm is None
+    counts = not (lacking or rejected) or now_us < state.on_sight_until_us
+    state = state._replace(
+        watch=watched,
+        deadline_us=now_us + rules.watchdog_us,
+        streak=min(state.streak + counts, rules.frames_to_proceed),
         had_signs=state.had_signs | frame.has_signs,
         had_track=state.had_track | frame.has_track,
     )
+    if rejected:
+        return state._replace(cause=Cause.TRACK_REJECTED)
+    renewed = renew(state, frame)
+    if lacking:
+        # Such a frame may still restrict.
+        range_nm = min(state.range_nm, renewed.range_nm) if frame.has_track else state.range_nm
+        return state._replace(range_nm=range_nm, cause=Cause.CLAIM_MISSING)
+    return renewed
 
 
-def _count_accepted(state: State, now_us: int, rules: Rules) -> State:
+def renew(state: State, frame: Frame) -> State:
+    """A shorter range means that something may stand on the track. A shorter sight does not."""
+    marks = frame.marks
+    range_mm = frame.sight_mm if frame.range_mm is None else frame.range_mm
     return state._replace(
-        cause=Cause.CONFIRMING,
-        streak=state.streak + 1,
-        moving=state.moving | (state.streak + 1 >= rules.frames_to_proceed),
-        released_until_us=state.released_until_us if now_us < state.released_until_us else 0,
+        range_nm=renewed_nm(state.range_nm, range_mm, marks),
+        sight_nm=max(state.sight_nm, marks.view_nm + frame.sight_mm * NM_PER_MM),
+        cause=Cause.FROZEN if is_repeat(marks, marks.picture_nm) else Cause.CLEAR,
     )
 
 
-def _stop(state: State, cause: Cause) -> State:
-    return state._replace(cause=cause, moving=False, streak=0)
+def after_speed(state: State, speed_mm_s: int, now_us: int, rules: Rules) -> State:
+    envelope = state.envelope
+    if speed_mm_s > most_speed_mm_s(envelope, now_us):
+        # The train does not obey, or was moving at the start. It must brake from its true speed.
+        envelope = allow(envelope, min(steps_of(speed_mm_s), len(envelope)), now_us, rules)
+    counted = odometer.report(state.odometer, envelope, speed_mm_s, now_us, rules)
+    return state._replace(envelope=envelope, odometer=counted)
 
 
-def _interrupt(state: State, cause: Cause) -> State:
-    return _stop(state, cause)._replace(holds=interrupt(state.holds), deadline_us=0, room_nm=0)
+def after_release(state: State, event: Release, now_us: int) -> State:
+    hold = watch.releasable(state.watch, event.number, now_us)
+    if hold is None:
+        return state
+    until_us = now_us + event.duration_us
+    return state._replace(
+        watch=watch.release(state.watch, hold, until_us),
+        slow_until_us=max(state.slow_until_us, until_us),
+    )

@@ -29,6 +29,7 @@ DETAIL_LENGTH = 160  # msgspec's messages quote the peer's keys, which can be lo
 # A msgpack map's first byte holds a small count of entries, or says how many bytes hold it.
 FIXMAP = range(0x80, 0x90)
 MAP_COUNT_BYTES = {0xDE: 2, 0xDF: 4}
+CLAIM_BYTES = 128  # more than a label and a box take in any encoding
 MOST_KEYS = 15  # more than any record has
 
 
@@ -70,6 +71,10 @@ class _Envelope(_Map, frozen=True):
     track: Raw | UnsetType = UNSET
 
 
+class _Claims(Struct):
+    signs: list[Raw] = []
+
+
 class Certificate(Struct, frozen=True):
     image: Image | None
     signs: list[SignClaim] | None
@@ -78,6 +83,7 @@ class Certificate(Struct, frozen=True):
 
 _ENVELOPE, _IMAGE = Decoder(_Envelope), Decoder(Image)
 _SIGN, _TRACK = Decoder(SignClaim), Decoder(TrackClaim)
+_CLAIMS = Decoder(_Claims)
 _Record = TypeVar("_Record", bound=_Map)
 
 
@@ -104,6 +110,17 @@ def decode(data: Bytes, limits: Limits) -> Certificate:
         for pixels in track.maps:
             _exactly("map", len(pixels), track.width * track.height)
     return Certificate(image, signs, track)
+
+
+def names_stop(data: Bytes, limits: Limits) -> bool:
+    """Whether one of the sign claims says Sh0, in bytes that may be refused as a whole (SUP-12)."""
+    if len(data) > limits.certificate_bytes or not is_quick_to_decode(data):
+        return False
+    try:
+        claims = _CLAIMS.decode(data).signs
+    except (DecodeError, RecursionError, UnicodeDecodeError):
+        return False
+    return any(Label.SH0.encode() in bytes(memoryview(each)[:CLAIM_BYTES]) for each in claims)
 
 
 def _record(name: str, data: Bytes | Raw, decoder: Decoder[_Record]) -> _Record:

@@ -15,12 +15,17 @@ from monitor.verdict import Reason, SignVerdict, Verdict
 
 def check(data: Bytes, policy: Policy) -> Verdict:
     """Pure. Never raises, whatever the bytes."""
+    return decode_and_judge(data, policy)[1]
+
+
+def decode_and_judge(data: Bytes, policy: Policy) -> tuple[Certificate | None, Verdict]:
     try:
-        return judge(decode(data, policy.limits), policy)
+        certificate = decode(data, policy.limits)
+        return certificate, judge(certificate, policy)
     except RefusedError as refusal:
-        return Verdict(False, (refusal.reason,))
+        return None, Verdict(False, (refusal.reason,))
     except Exception as error:
-        return Verdict(False, (Reason(Code.INTERNAL_ERROR, detail=repr(error)),))
+        return None, Verdict(False, (Reason(Code.INTERNAL_ERROR, detail=repr(error)),))
 
 
 def judge(certificate: Certificate, policy: Policy) -> Verdict:

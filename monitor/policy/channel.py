@@ -1,12 +1,11 @@
-"""The tables of a policy that the safety channel reads (POL-1), and its integer rules (SUP-7)."""
+"""The tables of a policy that the safety channel reads (POL-1)."""
 
 from typing import Annotated
 
 from msgspec import Meta
 
-from monitor.decide.ceiling import STEP_KMH, speed_mm_s, stopping_mm
-from monitor.decide.supervisor import Rules
-from monitor.policy.section import Section, millionths
+from monitor.decide.rules import STEP_KMH
+from monitor.policy.section import Section
 
 Milliseconds = Annotated[int, Meta(ge=1, le=3_600_000)]
 Frames = Annotated[int, Meta(ge=1, le=1000)]
@@ -21,7 +20,7 @@ class Channel(Section, frozen=True, kw_only=True):
     idle_ms: Milliseconds = 5000
     max_picture_age_ms: Milliseconds = 500
     clock_tolerance_ms: Milliseconds = 20
-    pictures_remembered: Frames = 8
+    pictures_remembered: Frames = 1000
     camera_key_file: Annotated[str, Meta(pattern="^/")] | None = None
     frames_to_proceed: Frames = 3
     frames_to_hold: Frames = 3
@@ -45,33 +44,7 @@ class Train(Section, frozen=True, kw_only=True):
     slow_speed_kmh: Speed = 10
     overhang_m: Annotated[float, Meta(ge=0, le=1000)] = 3.0
 
-    def needs_mm(self) -> tuple[int, ...]:
-        if self.braking_m_s2 is None or self.reaction_s is None or self.top_speed_kmh is None:
-            return ()
-        braking_mm_s2 = millionths(self.braking_m_s2) // 1000
-        reaction_ms = -(-millionths(self.reaction_s) // 1000)
-        overhang_mm = -(-millionths(self.overhang_m) // 1000)
-        speeds = range(STEP_KMH, self.top_speed_kmh + 1, STEP_KMH)
-        return tuple(stopping_mm(kmh, braking_mm_s2, reaction_ms) + overhang_mm for kmh in speeds)
-
 
 class Journal(Section, frozen=True, kw_only=True):
     ring_bytes: Annotated[int, Meta(ge=1)] = 4 << 30
     stop_on_failure: bool = True
-
-
-def supervisor_rules(channel: Channel, train: Train, has_camera: bool) -> Rules:
-    # A sealed frame's time is the camera's. Any other's is the stamp that its message echoed.
-    sealed = channel.camera_key_file is not None
-    return Rules(
-        watchdog_us=channel.watchdog_ms * 1000,
-        max_lag_us=(channel.max_picture_age_ms if sealed else channel.max_delay_ms) * 1000,
-        lead_us=(channel.clock_tolerance_ms if sealed else channel.max_picture_age_ms) * 1000,
-        frames_to_proceed=channel.frames_to_proceed,
-        frames_to_hold=channel.frames_to_hold,
-        needs_signs=channel.require_signs,
-        needs_track=channel.require_track,
-        top_speed_mm_s=speed_mm_s(train.top_speed_kmh or 0),
-        slow_kmh=train.slow_speed_kmh,
-        needs_mm=train.needs_mm() if has_camera else (),
-    )

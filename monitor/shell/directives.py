@@ -8,9 +8,11 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 
-from monitor.decide import supervisor
 from monitor.decide.causes import Cause
-from monitor.decide.supervisor import Action, Directive, Event, Fault, Rules, State, Tick, step
+from monitor.decide.directive import Action, Directive, directive
+from monitor.decide.rules import Rules
+from monitor.decide.state import Event, Fault, State, Tick
+from monitor.decide.supervisor import step
 from monitor.records import Step, Stored
 from monitor.shell.journal import Journal, utc
 from monitor.shell.threads import spawn
@@ -31,9 +33,12 @@ class Directives:
         self._rules, self._heartbeat_us = rules, heartbeat_us
         self._clock, self._journal = clock, journal
         self.lock = threading.Condition()
-        self.state, first = state, supervisor.directive(state, clock(), rules)
+        self.state = state
         self.stops: Counter[str] = Counter()
-        self._published, self._count = deque([first], BACKLOG), 1
+        self._published, self._count = (
+            deque([(directive(state, clock(), rules), state)], BACKLOG),
+            1,
+        )
         self._closed = threading.Event()
         spawn(self._watch)
 
@@ -46,28 +51,27 @@ class Directives:
     ) -> Directive:
         """All but the event is only for the journal."""
         with self.lock:
-            last, before = self._published[-1], self.state
+            last = self._published[-1][0]
             if self._closed.is_set():
                 return last
-            self.state, directive = step(before, event, self._clock(), self._rules)
-            if self._journal and (self.state != before or not isinstance(event, Tick)):
-                name = type(event).__name__
-                self._journal.append(
-                    Step(utc(), name, event, directive, verdict, certificate, note)
-                )
-            if directive.action == Action.STOP != last.action:
-                self.stops[directive.cause] += 1
-            # A later expiry is a change too, unless it is a stop that expires.
-            changed = directive[:3] != last[:3] or (
-                directive.action != Action.STOP and directive.expires_us != last.expires_us
-            )
-            if changed or directive.issued_us >= last.issued_us + self._heartbeat_us:
-                self._published.append(directive)
+            state, told = step(self.state, event, self._clock(), self._rules)
+            changed = _order(told) != _order(last)
+            # A tick that changes no order is forgotten, so a replay needs no record of it.
+            fired = state.deadline_us != self.state.deadline_us
+            if changed or fired or not isinstance(event, Tick):
+                self.state = state
+                if self._journal:
+                    name = type(event).__name__
+                    self._journal.append(Step(utc(), name, event, told, verdict, certificate, note))
+            if told.action == Action.STOP and last.action != Action.STOP:
+                self.stops[told.cause] += 1
+            if changed or told.issued_us >= last.issued_us + self._heartbeat_us:
+                self._published.append((told, state))
                 self._count += 1
                 self.lock.notify_all()
-            return directive
+            return told
 
-    def follow(self) -> Iterator[Directive]:
+    def follow(self) -> Iterator[tuple[Directive, State]]:
         """From the current directive to the last. A reader that lags loses the oldest."""
         with self.lock:
             seen = self._count - 1
@@ -78,8 +82,8 @@ class Directives:
                         return
                     self.lock.wait()
                 seen = max(seen, self._count - BACKLOG) + 1
-                directive = self._published[seen - self._count - 1]
-            yield directive
+                published = self._published[seen - self._count - 1]
+            yield published
 
     def close(self) -> None:
         with self.lock:
@@ -94,6 +98,11 @@ class Directives:
 
     def _seconds_to_wait(self) -> float:
         with self.lock:
-            heartbeat_us = self._published[-1].issued_us + self._heartbeat_us
+            heartbeat_us = self._published[-1][0].issued_us + self._heartbeat_us
             wake_us = min(heartbeat_us, self.state.deadline_us or heartbeat_us)
             return (wake_us - self._clock()) / 1e6
+
+
+def _order(told: Directive) -> tuple[object, ...]:
+    """What the brake must hear of at once. A stop's expiry is not part of that."""
+    return told.cause, told.ceiling_kmh, None if told.action == Action.STOP else told.expires_us

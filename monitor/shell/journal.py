@@ -18,12 +18,13 @@ import cv2
 import msgspec
 import numpy as np
 
+from monitor.decide.state import Kept
 from monitor.decode.certificate import Bytes
 from monitor.policy import Policy
-from monitor.records import GENESIS, Freeze, Line, Record, Start, Stored, encode_line
+from monitor.records import GENESIS, VERSION, Freeze, Line, Record, Start, Stored, encode_line
 from monitor.shell.errors import ChannelError
-from monitor.shell.holdfile import lock, sync
 from monitor.shell.ring import Ring
+from monitor.shell.statefile import lock, sync
 from monitor.shell.threads import spawn
 
 RUN_FILES = "run-[0-9][0-9][0-9][0-9][0-9][0-9].jsonl"
@@ -32,7 +33,7 @@ CLOSE_S = 5.0
 
 
 class Journal:
-    def __init__(self, folder: Path, policy: Policy, held: bool) -> None:
+    def __init__(self, folder: Path, policy: Policy, kept: Kept, started_us: int) -> None:
         self.failure: str | None = None
         self._folder, self._numbers = folder, itertools.count(1)
         self._queue: SimpleQueue[Record | None] = SimpleQueue()
@@ -49,7 +50,8 @@ class Journal:
             except (OSError, msgspec.DecodeError) as error:
                 raise ChannelError(f"journal {folder}: {error}") from None
             files = undo.pop_all()
-        self.append(Start(utc(), 1, self.head, software(), msgspec.to_builtins(policy), held))
+        tables = msgspec.to_builtins(policy)
+        self.append(Start(utc(), VERSION, self.head, software(), tables, kept, started_us))
         self._writer = spawn(self._write, files)
 
     def append(self, record: Record) -> None:

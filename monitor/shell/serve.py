@@ -6,13 +6,12 @@ import signal
 import sys
 from argparse import Namespace
 from contextlib import ExitStack, closing
-from functools import partial
 from queue import SimpleQueue
 
 import msgspec
 
 from monitor.policy import Policy
-from monitor.shell import control
+from monitor.shell.control import Control
 from monitor.shell.errors import ChannelError
 from monitor.shell.keys import read_key
 from monitor.shell.server import Server
@@ -41,8 +40,8 @@ def serve(options: Namespace, policy: Policy) -> int:
             address = options.tcp or options.socket
             sockets.enter_context(Server(service, address, key=key, group=options.group))
             if options.control is not None:
-                answer = partial(control.answer, service)
-                listener = Listener(options.control, options.control_group, answer)
+                accepted = Control(service).accepted
+                listener = Listener(options.control, options.control_group, accepted)
                 sockets.enter_context(closing(listener))
             writer = spawn(_write, service, endings)
             error = endings.get()
@@ -54,8 +53,8 @@ def serve(options: Namespace, policy: Policy) -> int:
 
 def _write(service: Service, endings: SimpleQueue[OSError | None]) -> None:
     try:
-        for directive in service.directives():
+        for line in service.lines():
             # Unbuffered, so that a blocked reader holds no lock that the exit needs.
-            os.write(sys.stdout.fileno(), msgspec.json.encode(directive._asdict()) + b"\n")
+            os.write(sys.stdout.fileno(), msgspec.json.encode(line) + b"\n")
     except OSError as error:
         endings.put(error)

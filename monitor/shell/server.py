@@ -101,7 +101,7 @@ class Connection:
             if self._feeds:
                 service.stop(cause)
                 service.seat.release()
-            service.count(cause)
+            service.counters.fault(cause)
             with self.socket, suppress(OSError):
                 self.socket.setblocking(False)
                 self.socket.send(farewell)
@@ -109,7 +109,7 @@ class Connection:
     def _reply(self, request: Message) -> bytes:
         service = self._service
         fault = self._end.admit(request, service.clock())
-        service.count(fault)
+        service.counters.fault(fault)
         self._greeted = True
         if request.header.kind == Kind.PING:
             if self._feeds and fault != Cause.CLEAR:

@@ -4,30 +4,38 @@ import logging
 import os
 import threading
 import time
-from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
 from monitor.decide.causes import Cause
-from monitor.decide.holds import Box, is_held
-from monitor.decide.supervisor import Directive, Event, Fault, Region, Release, Tick, initial
-from monitor.decode.certificate import Bytes, decode
+from monitor.decide.directive import Directive
+from monitor.decide.frames import link_fault
+from monitor.decide.pictures import Clocks
+from monitor.decide.places import Box
+from monitor.decide.rules import speed_mm_s
+from monitor.decide.state import Fault, Kept, OnSight, Region, Release, Speed, Tick, initial, kept
+from monitor.decide.watch import releasable, standing
+from monitor.decode.certificate import Bytes
 from monitor.endpoints import Answer
-from monitor.events import Pictures, fault_of, frame_of
 from monitor.judge import check
+from monitor.outlook import outlook
+from monitor.past import no_past
+from monitor.pipeline import Arrival, assess
 from monitor.policy import Policy
-from monitor.policy.channel import supervisor_rules
+from monitor.policy.rules import supervisor_rules
 from monitor.policy.section import millionths
+from monitor.shell.counters import Counters
 from monitor.shell.directives import Directives
 from monitor.shell.errors import ChannelError
-from monitor.shell.holdfile import HoldFile
 from monitor.shell.journal import Journal
 from monitor.shell.keys import read_key
+from monitor.shell.statefile import StateFile
 from monitor.verdict import Verdict
 
-LATENCIES_KEPT = 10_000
+# Beyond any train, yet small enough for the journal's integers.
+LARGEST_KMH = 1_000_000
 log = logging.getLogger("railcert")
 
 
@@ -53,33 +61,30 @@ class Service:
         utc: Callable[[], int] = utc_us,
     ) -> None:
         self.policy, self.clock, self._utc = policy, clock, utc
-        rules = supervisor_rules(policy.channel, policy.train, policy.camera is not None)
-        if rules.needs_mm and state is None:
+        self._rules = rules = supervisor_rules(policy)
+        if rules.top_steps and state is None:
             raise ChannelError("a policy that lets the train move needs a state file, for holds")
         key_file = policy.channel.camera_key_file
         self.camera_key = None if key_file is None else read_key(key_file)
-        self._pictures = Pictures(policy, self.camera_key, utc())
-        self._counts: dict[str, Counter[str]] = {
-            name: Counter() for name in ("verdicts", "reasons", "faults")
-        }
-        self._latencies_us: deque[int] = deque(maxlen=LATENCIES_KEPT)
+        self.counters, self._past = Counters(), no_past(utc())
         self.seat = threading.Lock()  # held by the one connection that feeds the supervisor
         self._feeding, self._saving = threading.Lock(), threading.Lock()
         self._warned: set[str] = set()
-        self._hold_file: HoldFile | None = None
+        self._state_file: StateFile | None = None
         self._journal: Journal | None = None
+        before, started_us = Kept(), clock()
         with ExitStack() as undo:
             if state is not None:
-                self._hold_file = HoldFile(state)
-                undo.callback(self._close_hold_file, self._hold_file)
-            held = self._hold_file is not None and self._hold_file.held
+                self._state_file = StateFile(state)
+                undo.callback(self._close_state_file, self._state_file)
+                before = self._state_file.kept
             if journal is not None:
-                self._journal = Journal(Path(journal), policy, held)
+                self._journal = Journal(Path(journal), policy, before, started_us)
                 undo.callback(self._journal.close)
             self._undo = undo.pop_all()
-        heartbeat_us = policy.channel.heartbeat_ms * 1000
-        self._directives = Directives(initial(held), rules, heartbeat_us, clock, self._journal)
-        if not rules.needs_mm:
+        first, heartbeat_us = initial(before, started_us, rules), policy.channel.heartbeat_ms * 1000
+        self._directives = Directives(first, rules, heartbeat_us, clock, self._journal)
+        if not rules.top_steps:
             self._warn(
                 "verdicts are served, but the directive stays stop: the policy needs [camera], "
                 "and braking_m_s2, reaction_s and top_speed_kmh in [train]"
@@ -90,21 +95,33 @@ class Service:
 
     def directives(self) -> Iterator[Directive]:
         """Blocks for each change and heartbeat, and ends after the stop that `close` gives."""
-        return self._directives.follow()
+        return (directive for directive, _ in self._directives.follow())
 
-    def release(self, who: str, why: str, seconds: float) -> Directive:
-        """Ends every hold, and allows slow at most for that long (SRV-5)."""
-        if not (who.strip() and why.strip()):
-            raise ChannelError("a release must say who gives it, and why")
-        if not (who + why).isprintable():
-            raise ChannelError("who and why must each be one line of printable text")
-        if not 1 <= seconds <= self.policy.channel.max_release_s:
-            raise ChannelError(f"a release lasts 1 to {self.policy.channel.max_release_s} s")
+    def lines(self) -> Iterator[dict[str, Any]]:
+        """As `directives`, each with the room and the holds of its moment (SRV-11)."""
+        for directive, state in self._directives.follow():
+            yield directive._asdict() | outlook(state, directive.issued_us, self._rules)
+
+    def report_speed(self, kmh: float) -> Directive:
+        """The train's speed towards what the camera sees; negative when backing (SUP-14)."""
+        if not -LARGEST_KMH <= kmh <= LARGEST_KMH:
+            raise ChannelError(f"{kmh} is no speed in km/h")
+        return self._directives.apply(Speed(speed_mm_s(millionths(float(kmh)))))
+
+    def release(self, who: str, why: str, seconds: float, hold: int | None = None) -> Directive:
+        """Ends one hold, and allows slow at most for that long (SRV-5)."""
+        note = self._order(who, why, seconds)
         with self._directives.lock:
-            if not is_held(self._directives.state.holds):
-                raise ChannelError("there is no hold to release")
-            note = {"who": who, "why": why}
-            return self._directives.apply(Release(millionths(seconds)), note=note)
+            watch = self._directives.state.watch
+            named = releasable(watch, hold, self.clock())
+            if named is None:
+                raise ChannelError(_why_no_release([each.number for each in standing(watch)], hold))
+            return self._directives.apply(Release(named.number, millionths(seconds)), note=note)
+
+    def on_sight(self, who: str, why: str, seconds: float) -> Directive:
+        """Permits 5 km/h, and no more, without a certified track for that long (SUP-16)."""
+        note = self._order(who, why, seconds)
+        return self._directives.apply(OnSight(millionths(seconds)), note=note)
 
     def set_region(self, left: float, top: float, right: float, bottom: float) -> Directive:
         """The part of the picture, in fractions, whose signs govern this train (SRV-5)."""
@@ -119,21 +136,18 @@ class Service:
         return self._journal.freeze()
 
     def status(self) -> dict[str, Any]:
-        """SRV-8."""
+        """SRV-8, SRV-11."""
         with self._directives.lock:
-            directive, holds = self.directive(), self._directives.state.holds
-            counts = self._counts | {"stops": self._directives.stops}
-            counters = {name: dict(count) for name, count in counts.items()}
-            latencies = list(self._latencies_us)
-        latencies.sort()
-        ranks = {"p50": 50, "p90": 90, "p99": 99, "max": 100} if latencies else {}
+            directive, state = self.directive(), self._directives.state
+            stops = dict(self._directives.stops)
         journal = self._journal
         return {
             "directive": directive._asdict(),
-            "held": is_held(holds),
-            "region": [edge / millionths(1) for edge in holds.region],
-            **counters,
-            "latency_us": {k: latencies[(len(latencies) * p - 1) // 100] for k, p in ranks.items()},
+            **outlook(state, directive.issued_us, self._rules),
+            "held": bool(standing(state.watch)),
+            "region": [edge / millionths(1) for edge in state.watch.region],
+            "stops": stops,
+            **self.counters.summary(),
             "journal": journal and {"head": journal.head, "failure": journal.failure},
         }
 
@@ -148,36 +162,34 @@ class Service:
         """Judges a certificate and feeds the supervisor. The keywords are the protocol's."""
         began_us = self.clock()
         with self._feeding:
-            verdict = self.judge(data)
             stored = self._journal.store(data, sha256) if self._journal else None
-            if self._journal_failed():
-                self.count(Cause.JOURNAL_FAILED)
-                fault = Cause.JOURNAL_FAILED if self.policy.journal.stop_on_failure else fault
-            event = self._event(data, verdict, fault, stamp_us or began_us)
-            directive = self._directives.apply(event, verdict, stored)
-        with self._directives.lock:
-            self._latencies_us.append(self.clock() - began_us)
-        self._save_hold()
-        return Answer(verdict, directive)
+            if journal_failed := self._journal_failed():
+                self.counters.fault(Cause.JOURNAL_FAILED)
+            fault = link_fault(fault, journal_failed, self.policy.journal.stop_on_failure)
+            state = self._directives.state
+            clocks = Clocks(self.clock(), self._utc(), stamp_us or began_us)
+            arrival = Arrival(clocks, fault, state, self._past)
+            assessed = assess(data, arrival, self.policy, self._rules, self.camera_key)
+            self._past = assessed.past
+            directive = self._directives.apply(assessed.event, assessed.verdict, stored)
+        self.counters.latency(self.clock() - began_us)
+        self.counters.verdict(assessed.verdict)
+        self.counters.fault(assessed.own_fault)
+        self._save_state()
+        return Answer(assessed.verdict, directive)
 
     def judge(self, data: Bytes) -> Verdict:
         """A counted verdict that the supervisor does not hear of."""
         verdict = check(data, self.policy)
-        with self._directives.lock:
-            self._counts["verdicts"]["accepted" if verdict.accepted else "rejected"] += 1
-            self._counts["reasons"].update(reason.code for reason in verdict.reasons)
+        self.counters.verdict(verdict)
         return verdict
-
-    def count(self, cause: Cause) -> None:
-        with self._directives.lock:
-            self._counts["faults"].update([] if cause == Cause.CLEAR else [cause])
 
     def stop(self, cause: Cause) -> Directive:
         return self._directives.apply(Fault(cause))
 
     def close(self) -> None:
         self._directives.close()
-        self._save_hold()
+        self._save_state()
         self._undo.close()
         self._journal_failed()
 
@@ -187,16 +199,16 @@ class Service:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _event(self, data: Bytes, verdict: Verdict, fault: Cause, stamp_us: int) -> Event:
-        if unjudged := fault_of(verdict):
-            self.count(unjudged.cause)
-            return unjudged
-        certificate, now_us = decode(data, self.policy.limits), self.clock()
-        picture_fault, age_us = self._pictures.admit(certificate, self._utc())
-        self.count(picture_fault)
-        fault = picture_fault if fault == Cause.CLEAR else fault
-        time_us = stamp_us if age_us is None else now_us - age_us
-        return frame_of(verdict, certificate.image, fault, time_us, self.policy)
+    def _order(self, who: str, why: str, seconds: float) -> dict[str, str]:
+        """The journal's note on an operator's order, if that is a valid one."""
+        if not (who.strip() and why.strip()):
+            raise ChannelError("a release or permit must say who gives it, and why")
+        if not (who + why).isprintable():
+            raise ChannelError("who and why must each be one line of printable text")
+        longest_s = self.policy.channel.max_release_s
+        if not 1 <= seconds <= longest_s:
+            raise ChannelError(f"a release or permit lasts 1 to {longest_s} s")
+        return {"who": who, "why": why}
 
     def _journal_failed(self) -> bool:
         failure = self._journal and self._journal.failure
@@ -204,23 +216,29 @@ class Service:
             self._warn(f"the journal has failed, and records no more: {failure}")
         return bool(failure)
 
-    def _save_hold(self) -> None:
-        """A release counts as a hold until it has run out: a restart would forget its limit."""
+    def _save_state(self) -> None:
         with self._saving:
-            state = self._directives.state
-            held = is_held(state.holds) or state.released_until_us > 0
+            to_keep = kept(self._directives.state, self.clock())
             try:
-                if self._hold_file is not None and self._hold_file.held != held:
-                    self._hold_file.store(held)
+                if self._state_file is not None and self._state_file.kept != to_keep:
+                    self._state_file.store(to_keep)
             except OSError as error:
                 self._warn(f"the state file cannot be written; trying again each frame: {error}")
 
-    def _close_hold_file(self, hold_file: HoldFile) -> None:
+    def _close_state_file(self, state_file: StateFile) -> None:
         with self._saving:
-            self._hold_file = None
-            hold_file.close()
+            self._state_file = None
+            state_file.close()
 
     def _warn(self, message: str) -> None:
         if message not in self._warned:
             self._warned.add(message)
             log.warning(message)
+
+
+def _why_no_release(ids: list[int], asked: int | None) -> str:
+    if not ids:
+        return "there is no hold to release"
+    if asked is not None:
+        return f"hold {asked} has ended or changed; look at the holds {ids} and name one"
+    return f"look at the holds {ids} and name one: without an id there must be one, 2 s old"

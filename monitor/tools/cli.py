@@ -74,6 +74,8 @@ def _replay(options: Namespace) -> int:
         for name, value in msgspec.structs.asdict(report).items():
             if isinstance(value, Findings):
                 print(f"{name}: {value.count}", *value.first, sep="\n  ")
+            elif isinstance(value, list):
+                print(f"{name.replace('_', ' ')}: {len(value)}", *value, sep="\n  ")
             else:
                 print(f"{name.replace('_', ' ')}: {value}")
     return 1 if report.problems.count else 0
@@ -89,7 +91,7 @@ def _serve(options: Namespace) -> int:
 
 
 def _control(options: Namespace) -> int:
-    keys = "command", "who", "why", "seconds", "box"
+    keys = "command", "who", "why", "seconds", "hold", "kmh", "box"
     reply = ask(options.control, {k: v for k, v in vars(options).items() if k in keys})
     print(json.dumps(reply, indent=None if options.json else 2))
     return 0
@@ -120,10 +122,16 @@ SERVE: Arguments = POLICY | {
     "--control": {"metavar": "PATH", "help": "open a control socket"},
     "--control-group": {"metavar": "GROUP", "help": "a group that may open that too"},
 }
-RELEASE: Arguments = CONTROL | {
+PERMIT: Arguments = CONTROL | {
     "--who": {"required": True},
     "--why": {"required": True},
     "--seconds": {"required": True, "type": float},
+}
+RELEASE: Arguments = PERMIT | {
+    "--hold": {"metavar": "ID", "type": int, "help": "the hold's id, as status gives it"}
+}
+SPEED: Arguments = CONTROL | {
+    "kmh": {"metavar": "KMH", "type": float, "help": "negative backwards"}
 }
 REGION: Arguments = CONTROL | {
     "box": {"metavar": "EDGE", "nargs": 4, "type": float, "help": "left top right bottom, in 0..1"}
@@ -133,8 +141,10 @@ COMMANDS: dict[str, tuple[Callable[[Namespace], int], Arguments, str]] = {
     "serve": (_serve, SERVE, "serve a controller, and write directives as JSON lines"),
     "replay": (_replay, REPLAY, "verify a journal, and list what --policy would have changed"),
     "keygen": (_keygen, {"file": {"metavar": "FILE"}}, "write a new key"),
-    "status": (_control, CONTROL, "show the directive, counters and latency"),
+    "status": (_control, CONTROL, "show the directive, room, holds, counters and latency"),
     "release": (_control, RELEASE, "end a hold, at slow speed for a time"),
+    "on_sight": (_control, PERMIT, "permit 5 km/h without a certified track, for a time"),
+    "speed": (_control, SPEED, "report the train's speed towards what the camera sees"),
     "region": (_control, REGION, "set the part of the picture whose signs govern"),
     "freeze": (_control, CONTROL, "keep the journal's recent certificates for good"),
 }

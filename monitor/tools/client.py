@@ -9,7 +9,7 @@ from typing import Self
 
 import msgspec
 
-from monitor.decide.supervisor import Directive
+from monitor.decide.directive import Directive
 from monitor.decode.certificate import Bytes
 from monitor.endpoints import Answer, ControllerEnd
 from monitor.protocol import NONCE_BYTES, Kind, Message, ProtocolError

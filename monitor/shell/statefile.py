@@ -1,17 +1,23 @@
-"""Keeps a hold across a restart (SRV-4)."""
+"""Keeps a hold, and whether the train may be moving, across a restart (SRV-4)."""
 
+import fcntl
 import os
+import re
 import shutil
 from pathlib import Path
 
+from monitor.decide.state import Kept
 from monitor.shell.errors import ChannelError
 
 # Of one length, and written in place, so that a full disk cannot refuse a hold.
-LINES = {False: b"railcert state 1: free\n", True: b"railcert state 1: held\n"}
+LINE = b"railcert state 2: %s %s %012d\n"
+VERSION_2 = re.compile(rb"railcert state 2: (free|held) (halted|moving) (\d{12})\n")
+VERSION_1 = {b"railcert state 1: free\n": Kept(), b"railcert state 1: held\n": Kept(held=True)}
+UNREADABLE = Kept(held=True, moving=True)
 READ_BYTES = 64
 
 
-class HoldFile:
+class StateFile:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         path = Path(path)
         is_new = not os.path.lexists(path)
@@ -21,29 +27,37 @@ class HoldFile:
             raise ChannelError(f"state file {path}: {error.strerror}") from None
         try:
             lock(self._descriptor)
-            found = LINES[False] if is_new else os.read(self._descriptor, READ_BYTES)
-            if found not in LINES.values():
+            found = Kept() if is_new else _parse(os.read(self._descriptor, READ_BYTES))
+            if found is None:
                 shutil.copyfile(path, f"{path}.unreadable")  # it may be another file altogether
-            self.held = found != LINES[False]
-            self.store(self.held)
-            os.ftruncate(self._descriptor, len(LINES[False]))
+            self.store(found or UNREADABLE)
+            os.ftruncate(self._descriptor, len(_line(self.kept)))
             sync(path.parent)
         except OSError as error:
             self.close()
             raise ChannelError(f"state file {path}: {error.strerror}") from None
 
-    def store(self, held: bool) -> None:
-        os.pwrite(self._descriptor, LINES[held], 0)
+    def store(self, kept: Kept) -> None:
+        os.pwrite(self._descriptor, _line(kept), 0)
         os.fsync(self._descriptor)
-        self.held = held
+        self.kept = kept
 
     def close(self) -> None:
         os.close(self._descriptor)
 
 
-def lock(descriptor: int) -> None:
-    import fcntl  # here, so that `check` imports on Windows
+def _line(kept: Kept) -> bytes:
+    words = b"held" if kept.held else b"free", b"moving" if kept.moving else b"halted"
+    return LINE % (*words, kept.last_number)
 
+
+def _parse(text: bytes) -> Kept | None:
+    if words := VERSION_2.fullmatch(text):
+        return Kept(words[1] == b"held", words[2] == b"moving", int(words[3]))
+    return VERSION_1.get(text)
+
+
+def lock(descriptor: int) -> None:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError as error:

@@ -1,0 +1,86 @@
+"""What a verdict means to the supervisor: its fault, its reach, and its signs (SUP-12)."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from monitor.decide.causes import Cause
+from monitor.decide.codes import Code
+from monitor.decide.places import Aspect, Spot
+from monitor.decide.sign import Label
+from monitor.decide.zone import Box, Lens
+
+UNJUDGED = {Code.NO_CLAIM: Cause.CLAIM_MISSING, Code.INTERNAL_ERROR: Cause.INTERNAL_ERROR}
+# A sign usually stands a fifth farther than its least distance.
+USUAL_DISTANCE = 6, 5
+
+
+class Picture(NamedTuple):
+    """Rows, columns and sizes are in thousandths of the image's pixels."""
+
+    width: int
+    height: int
+    lens: Lens
+    line: Sequence[tuple[int, int]]  # rows and columns of the certified centre, nearest first
+
+
+def verdict_fault(has_claims: bool, codes: Sequence[Code]) -> Cause:
+    """A certificate in which no claim was judged has exactly one reason that says why."""
+    return Cause.CLEAR if has_claims else UNJUDGED.get(codes[0], Cause.MALFORMED)
+
+
+def link_fault(protocol: Cause, journal_failed: bool, stop_on_failure: bool) -> Cause:
+    return Cause.JOURNAL_FAILED if journal_failed & stop_on_failure else protocol
+
+
+def first_fault(faults: Sequence[Cause]) -> Cause:
+    return next((fault for fault in faults if fault != Cause.CLEAR), Cause.CLEAR)
+
+
+def certified_mm(accepted: bool, range_m: int | None) -> int | None:
+    return (range_m or 0) * 1000 if accepted else None
+
+
+def aspect_of(label: Label, accepted: bool, looks_like_stop: bool) -> Aspect:
+    if looks_like_stop or (accepted and label == Label.SH0):
+        return Aspect.STOP
+    if accepted:
+        return Aspect.PERMISSIVE
+    return Aspect.REJECTED_STOP if label == Label.SH0 else Aspect.REJECTED
+
+
+def is_sighting(aspect: Aspect, side_px: int, readable_px: int, on_found_sign: bool) -> bool:
+    """A found Sh0 stands for the claims on it. A box too small to read lies beyond the sight."""
+    is_rejected = aspect in (Aspect.REJECTED, Aspect.REJECTED_STOP)
+    return not on_found_sign and not (is_rejected and side_px < readable_px)
+
+
+def spot_of(box: Box, distance_mm: int, picture: Picture) -> Spot:
+    lens = picture.lens
+    # The track's column is off the middle because the camera is turned, or set off, or both.
+    ahead = (picture.width // 2 + lens.track_column) // 2
+    column, row = (box.left + box.right) // 2, (box.top + box.bottom) // 2
+    track = track_column(distance_mm * USUAL_DISTANCE[0] // USUAL_DISTANCE[1], picture)
+    # All of the picture moves outward from the point ahead, in proportion as it comes nearer.
+    outward = (
+        (ahead - box.left, ahead),
+        (box.right - ahead, picture.width - ahead),
+        (lens.horizon - box.top, lens.horizon),
+        (box.bottom - lens.horizon, picture.height - lens.horizon),
+    )
+    return Spot(
+        distance_mm=distance_mm,
+        across_mm=(column - ahead) * distance_mm // lens.focal,
+        up_mm=(lens.horizon - row) * distance_mm // lens.focal,
+        beside_mm=None if track is None else (column - track) * distance_mm // lens.focal,
+        leaves_mm=max([distance_mm * out // max(edge, 1) for out, edge in outward]),
+    )
+
+
+def track_column(distance_mm: int, picture: Picture) -> int | None:
+    lens = picture.lens
+    row = lens.horizon + lens.focal * lens.height_mm // max(distance_mm, 1)
+    for (near_row, near), (far_row, far) in pairwise(picture.line):
+        if far_row <= row < near_row:
+            return far + (near - far) * (row - far_row) // (near_row - far_row)
+    return None

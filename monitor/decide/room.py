@@ -1,0 +1,55 @@
+"""How far the train's front may still go, and what ends that room (SUP-6, SUP-7, SUP-16)."""
+
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+from monitor.decide.holds import Hold
+from monitor.decide.odometer import position_nm
+from monitor.decide.rules import NM_PER_MM, SECOND_US, Rules
+from monitor.decide.state import State
+
+# The train halts this much before its signal would leave the picture.
+IN_VIEW_MARGIN_MM = 1000
+# No signal within the zone leaves the picture earlier. One that seems to is in a curve.
+LONGEST_STANDOFF_MM = 15_000
+# A signal that has not been read for this long is unlikely to be seen clearing.
+UNREAD_US = 5 * SECOND_US
+
+
+class Limit(StrEnum):
+    HOLD = auto()
+    DOUBT = auto()
+    RANGE = auto()
+    SIGHT = auto()
+
+
+class Room(NamedTuple):
+    nm: int
+    limit: Limit
+
+
+def room_at(hold: Hold, here_nm: int, rules: Rules) -> Room:
+    limit = Limit.HOLD if hold.held else Limit.DOUBT
+    if hold.place_nm is None:
+        return Room(0, limit)
+    standoff_mm = rules.overhang_mm
+    if hold.held and hold.spot is not None:
+        in_view_mm = min(hold.spot.leaves_mm + IN_VIEW_MARGIN_MM, LONGEST_STANDOFF_MM)
+        standoff_mm = max(standoff_mm, in_view_mm)
+    return Room(hold.place_nm - here_nm - standoff_mm * NM_PER_MM, limit)
+
+
+def nearest(state: State, now_us: int, rules: Rules) -> Room | None:
+    """None where nothing ends the room: on sight, with no hold or doubt."""
+    here_nm = position_nm(state.odometer, state.envelope, now_us)
+    holds = [hold for hold in state.watch.holds if hold.released_until_us is None]
+    rooms = [room_at(hold, here_nm, rules) for hold in holds]
+    if now_us >= state.on_sight_until_us:
+        front_nm = here_nm + rules.overhang_mm * NM_PER_MM
+        rooms.append(Room(state.range_nm - front_nm, Limit.RANGE))
+        rooms.append(Room(state.sight_nm - front_nm, Limit.SIGHT))
+    return min(rooms, key=lambda room: room.nm, default=None)
+
+
+def needs_release(hold: Hold, now_us: int) -> bool:
+    return hold.spot is None or hold.read_us is None or now_us - hold.read_us > UNREAD_US

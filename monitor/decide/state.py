@@ -1,0 +1,93 @@
+"""The supervisor's events and its state, and what of that outlasts a restart (SUP-2, SRV-4)."""
+
+from typing import NamedTuple
+
+from monitor.decide.causes import Cause
+from monitor.decide.ceiling import Ceiling, Envelope, allow, most_speed_mm_s, steps_of
+from monitor.decide.holds import Hold, Origin
+from monitor.decide.odometer import Odometer
+from monitor.decide.places import Box, Marks, Sighting
+from monitor.decide.rules import Rules
+from monitor.decide.watch import Watch, numbered, standing
+
+
+class Tick(NamedTuple):
+    pass
+
+
+class Fault(NamedTuple):
+    cause: Cause
+
+
+class Frame(NamedTuple):
+    fault: Cause  # CLEAR if there is none
+    time_us: int  # at which the picture says that it was taken
+    marks: Marks
+    has_signs: bool
+    has_track: bool
+    range_mm: int | None  # None unless a track is accepted
+    sight_mm: int
+    sightings: tuple[Sighting, ...] = ()
+
+
+class Speed(NamedTuple):
+    mm_s: int
+
+
+class Release(NamedTuple):
+    number: int
+    duration_us: int
+
+
+class OnSight(NamedTuple):
+    duration_us: int
+
+
+class Region(NamedTuple):
+    box: Box
+
+
+Event = Tick | Fault | Frame | Speed | Release | OnSight | Region
+
+
+class State(NamedTuple):
+    envelope: Envelope
+    odometer: Odometer
+    watch: Watch
+    rolling_until_us: int  # until then, the train may still run on the last run's directives
+    range_nm: int = 0  # the reading at which the certified range ends
+    sight_nm: int = 0  # and the sight of signs
+    ceiling: Ceiling = Ceiling()
+    deadline_us: int = 0  # the watchdog's; 0 after a gap
+    streak: int = 0  # accepted frames since the last gap, up to n
+    cause: Cause = Cause.START  # of the gap, or why the last frame renewed nothing
+    had_signs: bool = False
+    had_track: bool = False
+    slow_until_us: int = 0
+    on_sight_until_us: int = 0
+
+
+class Kept(NamedTuple):
+    """What the state file holds."""
+
+    held: bool = False
+    moving: bool = False
+    last_number: int = 0
+
+
+def initial(kept: Kept, now_us: int, rules: Rules) -> State:
+    envelope = (now_us,) * max(steps_of(rules.top_speed_mm_s), 1)
+    if kept.moving:
+        envelope = allow(envelope, len(envelope), now_us + rules.watchdog_us, rules)
+    holds = [Hold(Origin.RESTART)] if kept.held else []
+    watch = numbered(Watch(last_number=kept.last_number), holds, now_us)
+    return State(envelope, Odometer(now_us), watch, rolling_until_us=envelope[0])
+
+
+def kept(state: State, now_us: int) -> Kept:
+    """A running release counts as a hold, since a restart would forget its slow limit."""
+    held = bool(standing(state.watch)) | (now_us < state.slow_until_us)
+    # A ceiling that is about to rise counts, so the file is written before the train may move.
+    may_move = max(state.ceiling.steps, state.ceiling.rising_steps) > 0
+    moving = may_move | (most_speed_mm_s(state.envelope, now_us) > 0)
+    return Kept(held, moving, state.watch.last_number)
