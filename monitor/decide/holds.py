@@ -79,8 +79,8 @@ def is_at(hold: Hold, seen: Sighting, marks: Marks, swing_mm: int = 0) -> bool:
 
 
 def curve_swing_mm(hold: Hold, marks: Marks, rules: Rules) -> int:
-    """An excuse gets no allowance, so that it cannot pass to another signal."""
-    if hold.spot is None or hold.released_until_us is not None:
+    """None for an excuse or an unread sign, which could so pass to another signal."""
+    if hold.spot is None or hold.read_us is None or hold.released_until_us is not None:
         return 0
     return min(run_mm(hold.marks, marks), LONGEST_RUN_MM) * hold.spot.distance_mm // rules.radius_mm
 

@@ -1,75 +1,63 @@
-from fractions import Fraction
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from monitor.decide.ceiling import ceiling_kmh, speed_mm_s, stopping_mm
-from monitor.decide.supervisor import Rules
-from monitor.policy.channel import Channel, Train, supervisor_rules
+from monitor.decide.ceiling import Ceiling, allow, highest_steps, most_run_nm, settle
+from monitor.decide.rules import hardest_braking_mm_s2, speed_mm_s, step_us
+from tests.channel.events import METRE, RULES, SECOND
 
 pytestmark = pytest.mark.requirement("SUP-7")
-TRAIN = {"braking_m_s2": 0.8009, "reaction_s": 1.0001, "top_speed_kmh": 14, "overhang_m": 2.0001}
+STANDING, EXPIRY = (0,) * 8, SECOND // 2
 
 
-@pytest.mark.parametrize(("kmh", "mm_s"), [(0, 0), (5, 1389), (36, 10_000), (400, 111_112)])
-def test_speed_is_rounded_up(kmh, mm_s):
-    assert speed_mm_s(kmh) == mm_s
+def highest_kmh(room_m, envelope=STANDING):
+    return 5 * highest_steps(envelope, round(room_m * METRE), 0, EXPIRY, RULES)
 
 
-def test_stopping_distance():
-    assert stopping_mm(36, 500, 2000) == 20_000 + 100_000
-    assert stopping_mm(5, 700, 1) == 2 + 1379
-    assert type(stopping_mm(5, 700, 1)) is int
+def test_figures_are_rounded_to_the_safe_side():
+    assert [speed_mm_s(kmh * 10**6) for kmh in (36, 5, -5)] == [10_000, 1389, -1388]
+    assert (step_us(1390), step_us(3000)) == (SECOND, 463_334)
+    assert (hardest_braking_mm_s2(800), hardest_braking_mm_s2(2000)) == (3000, 4000)
 
 
-@given(st.integers(1, 400), st.integers(10, 10_000), st.integers(0, 60_000))
-def test_stopping_distance_is_never_short(kmh, braking, reaction_ms):
-    speed = Fraction(kmh * 10_000, 36)
-    exact = speed * reaction_ms / 1000 + speed**2 / (2 * braking)
-    assert exact <= stopping_mm(kmh, braking, reaction_ms) <= exact * Fraction(1008, 1000) + 2
+@pytest.mark.parametrize("kmh", range(5, 45, 5))
+def test_the_curve_is_the_textbooks_stopping_distance(kmh):
+    speed = kmh / 3.6
+    distance = speed * 1.5 + speed**2 / (2 * 0.8)
+    assert (highest_kmh(distance), highest_kmh(distance * 1.002)) == (kmh - 5, kmh)
 
 
-def test_each_step_begins_exactly_where_its_need_fits():
-    needs = Train(braking_m_s2=1, reaction_s=1, top_speed_kmh=400).needs_mm()
-    assert len(needs) == 80
-    for steps, need in enumerate(needs, 1):
-        assert ceiling_kmh(need * 1_000_000, needs) == 5 * steps
-        assert ceiling_kmh(need * 1_000_000 - 1, needs) == 5 * steps - 5
+def test_no_room_allows_more_than_the_top_speed():
+    assert highest_kmh(10_000) == 40
 
 
-def test_the_policy_is_rounded_to_the_safe_side():
-    assert Train(**TRAIN).needs_mm() == tuple(stopping_mm(v, 800, 1001) + 2001 for v in (5, 10))
-    whole = Train(braking_m_s2=1, reaction_s=60, top_speed_kmh=5, overhang_m=1000)
-    assert whole.needs_mm() == (stopping_mm(5, 1000, 60_000) + 1_000_000,)
+def test_the_run_of_a_train_that_is_still_slowing_counts():
+    from_25 = allow(STANDING, 5, 0, RULES)
+    # 20 km/h alone needs 27.7 m. The fifth step adds 1.39 m to react and 1.21 m to brake.
+    assert (highest_kmh(28), highest_kmh(28, from_25), highest_kmh(37, from_25)) == (20, 20, 20)
+    late = tuple(time - 2 * SECOND for time in from_25)
+    assert (highest_kmh(28, late), highest_kmh(28.3, late)) == (15, 20)
 
 
-@pytest.mark.parametrize("key", ["braking_m_s2", "reaction_s", "top_speed_kmh"])
-def test_the_trains_figures_have_no_defaults(key):
-    assert Train(**{k: v for k, v in TRAIN.items() if k != key}).needs_mm() == ()
+def test_the_run_without_reports_counts_each_step_until_it_is_left():
+    from_10 = allow(STANDING, 2, 0, RULES)
+    assert most_run_nm(from_10, 0, SECOND) / METRE == 2.78
+    assert most_run_nm(from_10, 0, 99 * SECOND) / METRE == pytest.approx(1.39 * (2 + 3 * 1.7375))
+    assert most_run_nm(from_10, SECOND, 0) == 0
 
 
-@pytest.mark.requirement("SUP-12")
-def test_rules():
-    train = Train(**TRAIN)
-    channel = Channel(watchdog_ms=400, frames_to_hold=5, require_track=False)
-    rules = Rules(400_000, 250_000, 500_000, 3, 5, True, False, 3889, 10, train.needs_mm())
-    assert supervisor_rules(channel, train, True) == rules
-    assert supervisor_rules(channel, train, False) == rules._replace(needs_mm=())
-    sealed = supervisor_rules(Channel(camera_key_file="/key"), Train(), True)
-    assert (sealed.max_lag_us, sealed.lead_us, sealed.top_speed_mm_s) == (500_000, 20_000, 0)
-
-
-@pytest.mark.requirement("POL-1")
+@pytest.mark.requirement("SUP-2")
 @pytest.mark.parametrize(
-    ("keys", "message"),
+    ("possible", "given"),
     [
-        ({"require_signs": False, "require_track": False}, "^require_signs and .* false$"),
-        ({"heartbeat_ms": 500}, "^it must hold that heartbeat_ms < watchdog_ms <= idle_ms$"),
-        ({"idle_ms": 499}, "idle_ms"),
+        ([5, 5, 5], [2, 2, 5]),
+        ([5, 3, 5, 5, 5], [2, 2, 3, 3, 5]),
+        ([5, 2, 5, 5, 5], [2, 2, 2, 2, 5]),
+        ([1, 0, 5], [1, 0, 0]),
     ],
 )
-def test_contradictory_channels_are_refused(keys, message):
-    Channel(heartbeat_ms=499, idle_ms=500, require_signs=False)
-    with pytest.raises(ValueError, match=message):
-        Channel(**keys)
+def test_a_ceiling_falls_at_once_and_rises_to_what_lasted_a_second(possible, given):
+    ceiling, told = Ceiling(2), []
+    for halves, steps in enumerate(possible):
+        ceiling = settle(ceiling, steps, halves * SECOND // 2)
+        told.append(ceiling.steps)
+    assert told == given
+    assert settle(Ceiling(2, 5, 0), 5, SECOND - 1).steps == 2

@@ -1,7 +1,7 @@
 import pytest
 
 from monitor.decide.causes import Cause
-from monitor.decide.link import ABSENT, Link, Shot, admit, admit_shot
+from monitor.decide.link import Link, admit
 
 LINK = Link(stamp_us=100, expected=9, skipped_from=4, skipped_to=6)
 NEXT = LINK._replace(expected=10)
@@ -25,24 +25,3 @@ NEXT = LINK._replace(expected=10)
 )
 def test_admit(sequence, stamp, now, after, cause):
     assert admit(LINK, sequence, stamp, now, 50) == (after, cause)
-
-
-@pytest.mark.requirement("SEA-2")
-@pytest.mark.parametrize(
-    ("shot", "utc", "after", "cause"),
-    [
-        ((6, 101), 101, (6, 101), Cause.CLEAR),
-        ((6, 101), 151, (6, 101), Cause.CLEAR),
-        ((6, 101), 152, (5, 100), Cause.STALE),
-        ((6, 101), 91, (6, 101), Cause.CLEAR),
-        ((6, 101), 90, (5, 100), Cause.STALE),
-        ((6, 100), 101, (5, 100), Cause.FROZEN),
-        ((5, 101), 101, (5, 101), Cause.FROZEN),
-        ((0, 101), 101, (0, 101), Cause.FROZEN),
-        ((ABSENT, 101), 101, (5, 101), Cause.CLEAR),
-        ((6, ABSENT), 999, (6, 100), Cause.CLEAR),
-        ((ABSENT, ABSENT), 999, (5, 100), Cause.CLEAR),
-    ],
-)
-def test_admit_shot(shot, utc, after, cause):
-    assert admit_shot(Shot(5, 100), Shot(*shot), utc, 50, 10) == (after, cause)

@@ -1,174 +1,180 @@
 import pytest
 
-from monitor.decide.causes import Cause
-from monitor.decide.holds import Aspect, Box, Holds, Sighting, Watch
-from monitor.decide.supervisor import (
-    Action,
-    Directive,
-    Fault,
-    Frame,
-    Region,
-    Release,
-    Rules,
-    State,
-    Tick,
-    initial,
-    step,
+from monitor import Cause
+from monitor.decide.state import Fault, Kept, Tick, kept
+from tests.channel.events import DIM, SECOND, SH0, Drive, sign
+
+requirement = pytest.mark.requirement
+
+
+@requirement("SUP-1", "SUP-2")
+def test_the_train_sets_off_a_second_after_n_accepted_frames():
+    drive = Drive()
+    assert drive.send(Tick()) == "stop start 0"
+    assert drive.directive.expires_us == drive.now + SECOND // 2
+    assert drive.frames(3, range_mm=None) == "stop track_rejected 0"
+    assert [drive.frames(1) for _ in range(13)] == ["stop confirming 0"] * 12 + ["proceed clear 25"]
+    deadline_us = drive.now + SECOND // 2
+    drive.send(Tick(), after=0.2)
+    assert drive.directive[3:] == (drive.now, deadline_us)
+
+
+@requirement("SUP-7")
+def test_without_the_trains_figures_nothing_moves():
+    assert Drive(top_steps=0).frames(20) == "stop unconfigured 0"
+
+
+@requirement("SUP-3")
+def test_silence_stops_at_the_deadline_and_reports_do_not_extend_it():
+    drive = Drive().under_way()
+    assert drive.speed(0, after=0.499_999) == "proceed clear 25"
+    assert drive.send(Tick(), after=0.000_001) == "stop silence 0"
+    assert (drive.frames(12), drive.frames(1)) == ("stop confirming 0", "proceed clear 25")
+
+
+@requirement("SUP-4")
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"fault": Cause.DELAY}, "delay"),
+        ({"time_us": 0}, "stale"),
+        ({"has_signs": False}, "claim_missing"),
+        ({"has_track": False, "range_mm": None}, "claim_missing"),
+    ],
 )
-
-# The train covers 1 mm each microsecond, and needs 100, 200 and 300 mm at 5, 10 and 15 km/h.
-RULES = Rules(50, 20, 7, 2, 3, True, True, 1_000_000, 10, (100, 200, 300))
-OPTIONAL = RULES._replace(needs_signs=False, needs_track=False)
-HERE, THERE = Box(10, 10, 20, 20), Box(50, 10, 60, 20)
-SH0, SH1 = (Sighting(HERE, Aspect.STOP),), (Sighting(HERE, Aspect.PERMISSIVE),)
-SNOW = (Sighting(HERE, Aspect.REJECTED),)
+def test_a_frame_that_is_not_believed_stops_at_once_and_renews_nothing(change, cause):
+    drive = Drive().under_way()
+    assert drive.frames(1, sight_mm=99_000, **change) == f"stop {cause} 0"
+    assert drive.outlook["room_m"] == 47
 
 
-class Run:
-    def __init__(self, rules=RULES, *, held=False, frames=0):
-        self.rules, self.state, self.now = rules, initial(held), 1000
-        for _ in range(frames):
-            self.frame()
-
-    def do(self, event, wait=0):
-        self.now += wait
-        self.state, self.told = step(self.state, event, self.now, self.rules)
-        return f"{self.told.action} {self.told.cause} {self.told.ceiling_kmh}"
-
-    def frame(self, sightings=(), *, wait=10, lag=0, **changes):
-        frame = Frame(Cause.CLEAR, self.now + wait - lag, True, True, False, 400, sightings)
-        return self.do(frame._replace(**changes), wait)
+@requirement("SUP-4", "SUP-6")
+def test_a_standing_train_moves_on_after_a_gap_without_a_new_view():
+    drive = Drive().under_way()
+    assert drive.send(Fault(Cause.DISCONNECTED)) == "stop disconnected 0"
+    assert drive.frames(13, view_nm=0) == "proceed clear 25"
 
 
-@pytest.mark.requirement("SUP-1", "SUP-2")
-def test_n_accepted_frames_leave_stop():
-    run = Run()
-    run.do(Tick())
-    assert run.told == Directive(Action.STOP, Cause.START, 0, 1000, 1050)
-    assert run.frame() == "stop confirming 0"
-    run.frame(lag=3)
-    assert run.state == State(Holds(), Cause.CONFIRMING, True, 2, 1070, 340_000_000, True, True, 0)
-    run.do(Tick(), 5)
-    assert run.told == Directive(Action.PROCEED, Cause.CLEAR, 15, 1025, 1070)
+@requirement("SUP-4")
+@pytest.mark.parametrize(
+    ("optional", "without"),
+    [
+        ("needs_signs", {"has_signs": False}),
+        ("needs_track", {"has_track": False, "range_mm": None}),
+    ],
+)
+def test_an_optional_claim_cannot_be_dropped_once_made(optional, without):
+    drive = Drive(**{optional: False})
+    assert drive.frames(13, **without) == "proceed clear 25"
+    drive.frames(1)
+    drive.kmh = 18
+    assert drive.frames(1, **without) == "slow claim_missing 25"
+    assert drive.frames(100, **without) == "stop claim_missing 0"
 
 
-@pytest.mark.requirement("SUP-3")
-def test_silence_stops_exactly_at_the_deadline():
-    run = Run(frames=2)
-    assert run.do(Tick(), 49) == "proceed clear 15"
-    assert run.do(Tick(), 1) == "stop silence 0"
-    assert run.state == State(Holds(), Cause.SILENCE, had_signs=True, had_track=True)
-    assert Run(frames=2).frame(wait=50) == "stop confirming 0"
-    assert step(State(Holds(), deadline_us=1), Tick(), 1, RULES)[1].cause == Cause.SILENCE
+@requirement("SUP-4")
+def test_a_frame_that_lacks_a_claim_can_still_shorten_the_range():
+    drive = Drive(needs_signs=False).under_way()
+    drive.frames(1, has_signs=False, range_mm=20_000)
+    assert drive.outlook["room_m"] == 17
 
 
-@pytest.mark.requirement("SUP-4")
-def test_faults_stop_with_their_cause():
-    assert Run(frames=2).do(Fault(Cause.MALFORMED)) == "stop malformed 0"
-    assert Run(frames=2).frame(fault=Cause.FROZEN, lag=21) == "stop frozen 0"
-    assert Run(frames=2).frame(lag=21) == "stop stale 0"
-    assert Run(frames=2).frame(lag=20) == "proceed clear 15"
+@requirement("SUP-6")
+def test_a_rejected_track_leaves_what_was_certified():
+    drive = Drive().under_way()
+    drive.kmh = 18
+    assert drive.frames(10, range_mm=None) == "slow track_rejected 25"
+    assert (drive.outlook["room_m"], drive.outlook["limit"]) == (42, "sight")
+    assert drive.frames(80, range_mm=None) == "stop track_rejected 0"
 
 
-@pytest.mark.requirement("SUP-4")
-@pytest.mark.parametrize("kind", ["signs", "track"])
-def test_a_required_claim_must_be_there(kind):
-    absent = {f"has_{kind}": False}
-    assert Run(frames=2).frame(**absent) == "stop claim_missing 0"
-    run = Run(RULES._replace(**{f"needs_{kind}": False}))
-    assert [run.frame(**absent) for _ in range(2)][-1] == "proceed clear 15"
+@requirement("SUP-6")
+def test_a_repeated_view_renews_nothing():
+    drive = Drive().under_way()
+    drive.kmh = 18
+    assert drive.frames(11, view_nm=0) == "slow frozen 25"
+    assert drive.frames(80, view_nm=0) == "stop frozen 0"
+    assert drive.frames(100).startswith("proceed clear")
 
 
-@pytest.mark.requirement("SUP-4")
-@pytest.mark.parametrize("absent", [{"has_signs": False}, {"has_track": False}])
-def test_dropping_an_optional_claim_gains_nothing(absent):
-    run = Run(OPTIONAL)
-    run.frame(reach_mm=280)
-    assert run.frame(**absent) == "stop claim_missing 0"
-    assert run.frame(reach_mm=280) == "proceed clear 10"
-    told = [run.frame(wait=40, **absent) for _ in range(4)]
-    assert told == ["proceed clear 5"] * 3 + ["stop claim_missing 0"]
-    run.do(Tick(), 100)
-    assert {run.frame(**absent) for _ in range(3)} == {"stop claim_missing 0"}
+@requirement("SUP-6")
+def test_a_shorter_range_counts_at_once_and_a_shorter_sight_when_it_is_reached():
+    drive = Drive().under_way()
+    assert drive.frames(1, sight_mm=0) == "proceed clear 25"
+    assert drive.frames(1, range_mm=20_000, view_nm=0) == "proceed clear 10"
+    assert drive.frames(1, range_mm=5000) == "stop range_too_short 0"
+    drive.kmh = 18
+    assert drive.frames(100, sight_mm=0) == "stop sight_too_short 0"
 
 
-@pytest.mark.requirement("SUP-5")
-def test_a_rejected_sign_stops_while_it_is_claimed():
-    run = Run(frames=2)
-    told = [run.frame(SNOW), run.frame(SNOW), run.frame(), run.frame()]
-    assert told == ["stop sign_rejected 0"] * 2 + ["stop confirming 0", "proceed clear 15"]
+@requirement("SUP-16")
+def test_on_sight_creeps_without_track_or_sight_for_its_time():
+    drive, night = Drive(), {"range_mm": None, "sight_mm": 0}
+    drive.on_sight(5)
+    assert drive.frames(1, **night) == "stop confirming 0"
+    assert drive.frames(48, **night) == "slow on_sight 5"
+    assert drive.outlook == {"room_m": None, "limit": None, "holds": []}
+    assert drive.frames(1, **night) == "stop track_rejected 0"
 
 
-@pytest.mark.requirement("SUP-6")
-def test_a_rejected_track_slows_on_what_is_left_and_then_stops():
-    run = Run(frames=2)
-    told = [run.frame(wait=40, track_rejected=True) for _ in range(7)]
-    slow = ["slow track_rejected 10"] * 3 + ["slow track_rejected 5"] * 3
-    assert told == [*slow, "stop track_rejected 0"]
-    assert Run(frames=1).frame(track_rejected=True) == "stop track_rejected 0"
-    assert Run(frames=2).frame(track_rejected=True, reach_mm=160) == "slow track_rejected 5"
+@requirement("SUP-16")
+def test_on_sight_is_never_faster_and_a_new_permit_replaces_it():
+    drive = Drive().under_way()
+    assert drive.on_sight(600) == "slow on_sight 5"
+    drive.on_sight(1)
+    assert drive.frames(20) == "proceed clear 25"
 
 
-@pytest.mark.requirement("SUP-2", "SUP-6")
-def test_slow_lasts_until_n_frames_are_accepted():
-    run = Run(frames=2)
-    run.frame(track_rejected=True)
-    run.frame()
-    assert run.told == Directive(Action.SLOW, Cause.CONFIRMING, 10, 1040, 1090)
-    assert run.frame() == "proceed clear 15"
+@requirement("SUP-16")
+@pytest.mark.parametrize(
+    ("event", "told"),
+    [
+        (lambda drive: drive.frames(1, sign(SH0, 8)), "stop hold 0"),
+        (lambda drive: drive.frames(1, sign(DIM, 4)), "stop sign_rejected 0"),
+        (lambda drive: drive.frames(1, fault=Cause.UNTIMED), "stop untimed 0"),
+        (lambda drive: drive.send(Tick(), after=0.5), "stop silence 0"),
+    ],
+)
+def test_on_sight_overrides_no_hold_fault_or_silence(event, told):
+    drive = Drive().under_way()
+    drive.on_sight(60)
+    assert event(drive) == told
 
 
-@pytest.mark.requirement("SUP-7")
-def test_the_ceiling_allows_for_lag_lead_and_watchdog():
-    assert Run(frames=2).frame(lag=3, reach_mm=360) == "proceed clear 15"
-    assert Run(frames=2).frame(lag=4, reach_mm=360) == "proceed clear 10"
-    run = Run(frames=2)
-    assert run.frame(reach_mm=156) == "stop range_too_short 0"
-    assert run.frame() == "stop confirming 0"
-    assert Run(RULES._replace(needs_mm=()), frames=3).frame(SH0) == "stop unconfigured 0"
+@requirement("SRV-4")
+def test_what_outlasts_a_restart():
+    drive = Drive()
+
+    def saved():
+        return kept(drive.state, drive.now)
+
+    drive.frames(2)
+    assert saved() == Kept()
+    drive.frames(1)
+    assert saved() == Kept(moving=True)
+    drive.frames(10, sign(SH0))
+    drive.send(Tick(), after=1)
+    assert saved() == Kept(True, True, 1)
+    drive.release(1, 60)
+    drive.send(Tick(), after=59)
+    assert saved() == Kept(True, False, 1)
+    drive.send(Tick(), after=1)
+    assert saved() == Kept(False, False, 1)
 
 
-@pytest.mark.requirement("SUP-8", "SUP-9")
-def test_sight_begins_a_hold_in_m_frames_and_ends_it_in_n():
-    run = Run(frames=2)
-    assert [run.frame(SNOW) for _ in range(3)] == ["stop sign_rejected 0"] * 2 + ["stop hold 0"]
-    assert [run.frame(SH1) for _ in range(2)] == ["stop hold 0", "proceed clear 15"]
+@requirement("SRV-4")
+def test_after_a_restart_on_the_move_the_train_is_counted_from_top_speed():
+    drive = Drive(Kept(moving=True))
+    drive.send(Tick(), after=60)
+    speed = 40 / 3.6
+    assert drive.counted_m > speed * 1.5 + speed**2 / 1.6
 
 
-@pytest.mark.requirement("SUP-8", "SUP-9")
-def test_a_frame_with_a_fault_can_begin_a_hold_but_not_end_one():
-    run = Run(frames=2)
-    run.frame(SH0, fault=Cause.DELAY)
-    assert (run.state.holds, run.state.cause) == (Holds(lost=True), Cause.DELAY)
-    run = Run()
-    run.frame(SH0)
-    run.frame(SH1)
-    run.frame(SH1, fault=Cause.BAD_SEAL)
-    assert {run.frame(SH1) for _ in range(5)} == {"stop hold 0"}
-
-
-@pytest.mark.requirement("SUP-10")
-def test_a_release_allows_slow_for_its_time_and_the_sign_then_holds_again():
-    run = Run()
-    run.frame(SH0)
-    assert run.do(Release(40)) == "stop confirming 0"
-    told = [run.frame(SH0) for _ in range(4)]
-    assert told == ["stop confirming 0", "slow released 10", "slow released 10", "stop hold 0"]
-    assert run.state.holds == Holds(watches=(Watch(HERE, True, True),))
-
-
-@pytest.mark.requirement("SUP-10")
-def test_a_release_runs_out_at_an_accepted_frame():
-    run = Run(held=True, frames=3)
-    assert run.do(Release(30)) == "stop confirming 0"
-    assert [run.frame() for _ in range(3)][1:] == ["slow released 10", "proceed clear 15"]
-    assert run.do(Release(30)) == "proceed clear 15"
-
-
-@pytest.mark.requirement("SUP-11")
-def test_a_region_is_kept():
-    run = Run(frames=2)
-    run.do(Region(THERE))
-    assert run.frame(SH0) == "proceed clear 15"
-    run.do(Fault(Cause.DISCONNECTED))
-    assert run.state.holds == Holds(region=THERE)
+@requirement("SRV-4", "SUP-9")
+def test_a_hold_from_before_a_restart_has_a_new_id_and_needs_a_release():
+    drive = Drive(Kept(held=True, last_number=7))
+    assert drive.frames(20) == "stop hold 0"
+    expected = {"id": 8, "distance_m": None, "began_by": "restart", "needs_release": True}
+    assert drive.outlook == {"room_m": 0, "limit": "hold", "holds": [expected]}
+    drive.release(8, 5)
+    assert drive.frames(11) == "slow released 10"
