@@ -5,10 +5,10 @@ import time
 from contextlib import closing
 
 import pytest
+from monitor.shell.holdfile import HoldFile
 
 from bench.channel_cases import SNOW
 from monitor import Cause, ChannelError, Policy, Service, check, monotonic_us
-from monitor.shell.holdfile import HoldFile
 from monitor.shell.service import utc_us
 from tests.channel.helpers import PATIENCE_S, SCENE, START_US, brief, drive, make_policy, wait_for
 

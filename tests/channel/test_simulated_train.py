@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench.simulation.train import KMH, Driver, Train
+from controller.demo.train import KMH, Driver, Train
 from monitor.decide.causes import Cause
 from monitor.decide.directive import Action, Directive
 
