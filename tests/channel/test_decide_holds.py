@@ -224,7 +224,7 @@ def test_unread_claims_of_sh0_make_a_hold_that_no_sign_ends():
     drive.frames(9, sign(SH1), Sighting(SH1, None), sign(DIM, 9, governs=False))
     assert drive.holds("began_by") == ["unread_claims"]
     drive.release(1, 60)
-    drive.frames(2, UNREAD)
+    drive.frames(3, UNREAD)
     assert drive.holds() == [2]
 
 
