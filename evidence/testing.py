@@ -157,7 +157,10 @@ def main() -> None:
         parser.error(f"no assessed code in {', '.join(empty)}")
     files = assessed([path.resolve() for path in arguments.files] or [ROOT])
     print(f"Running {' '.join(arguments.tests)} ...", file=sys.stderr)
-    suite = run_suite(arguments.tests, branches=True, conditions=True)
+    try:
+        suite = run_suite(arguments.tests, branches=True, conditions=True)
+    except RuntimeError as error:
+        parser.exit(2, f"{error}\n")
     tests, conditions = assess_tests(suite, files), assess_conditions(suite, files)
     problems = list(dict.fromkeys(tests.problems + conditions.problems))
     conclude(Section(f"{tests.summary}\n{conditions.summary}", problems=problems))

@@ -63,7 +63,6 @@ def test_no_pure_module_may_open_a_file(plant):
         ("monitor/judge/sign.py", "from monitor import Service", "judge.sign -> monitor "),
         ("monitor/shell/ring.py", "import monitor.tools.client", "ring -> monitor.tools.client"),
         ("monitor/policy/camera.py", "import pathlib", "monitor.policy.camera -> pathlib"),
-        ("monitor/seal.py", "import monitor.events", "No cycle in the monitor"),
         ("controller/new.py", "", "not listed as layers: - controller.new"),
         ("controller/common/files.py", "import controller.run", "files -> controller.run"),
         ("controller/signs/__init__.py", "import controller.track", "signs -> controller.track"),
@@ -72,6 +71,11 @@ def test_no_pure_module_may_open_a_file(plant):
 )
 def test_a_contract_fires(plant, file, line, problem):
     assert problem in plant([file], line)
+
+
+def test_modules_of_one_layer_may_not_import_each_other_in_a_cycle(plant):
+    plant(["monitor/seal.py"], "import monitor.protocol")
+    assert "No cycle in the monitor" in plant(["monitor/protocol.py"], "import monitor.seal")
 
 
 @pytest.mark.parametrize(
