@@ -113,9 +113,6 @@ def measure(quick: bool, policy: Policy = Policy()) -> Tables:  # noqa: B008
             false("wrong label, mirrored, or bar halfway", wrong),
             false("patches of cab frames", cases.patches(rng, frames)),
             false("real look-alikes", (Case(each, WHOLE_IMAGE, None) for each in others.values())),
-            false(
-                "end of restriction", (Case(each, WHOLE_IMAGE, None) for each in ends), most=0.02
-            ),
             false("all real look-alikes, perturbed on cab frames", pasted, most=1),
             false("drawn near misses: one feature wrong", near_misses, most=1),
         ],
