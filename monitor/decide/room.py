@@ -30,11 +30,12 @@ class Room(NamedTuple):
 
 def room_at(hold: Hold, here_nm: int, rules: Rules) -> Room:
     limit = Limit.HOLD if hold.held else Limit.DOUBT
-    if hold.spot is None or hold.place_nm is None:
+    if hold.place_nm is None:
         return Room(0, limit)
     standoff_mm = rules.overhang_mm
     if hold.held:
-        in_view_mm = min(hold.spot.leaves_mm + IN_VIEW_MARGIN_MM, LONGEST_STANDOFF_MM)
+        leaves_mm = hold.spot.leaves_mm if hold.spot else 0
+        in_view_mm = min(leaves_mm + IN_VIEW_MARGIN_MM, LONGEST_STANDOFF_MM)
         standoff_mm = max(standoff_mm, in_view_mm)
     return Room(hold.place_nm - here_nm - standoff_mm * NM_PER_MM, limit)
 

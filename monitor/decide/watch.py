@@ -123,10 +123,8 @@ def own_stop(
 
 
 def misfit_nm(hold: Hold, seen: Sighting, look: Look) -> int:
-    if hold.spot is None or seen.spot is None:
-        return 0
-    further_nm = (seen.spot.distance_mm - hold.spot.distance_mm) * NM_PER_MM
-    return abs(look.marks.view_nm + further_nm - hold.marks.view_nm)
+    known_mm, seen_mm = [spot.distance_mm if spot else 0 for spot in (hold.spot, seen.spot)]
+    return abs(look.marks.view_nm + (seen_mm - known_mm) * NM_PER_MM - hold.marks.view_nm)
 
 
 def bounded(holds: list[Hold]) -> list[Hold]:
