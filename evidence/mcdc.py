@@ -1,7 +1,7 @@
 """A pytest plugin that records how each condition of each decision in monitor/ came out.
 
-A decision is an expression (see decisions.py), or a table that goes to `all_hold`. Load the plugin
-with `-p evidence.mcdc`; it writes to the file that RAILCERT_MCDC names.
+A decision is an expression (see decisions.py), or a table that goes to one of TABLE_JUDGES.
+Load the plugin with `-p evidence.mcdc`; it writes to the file that RAILCERT_MCDC names.
 """
 
 import ast
@@ -31,6 +31,7 @@ Result = TypeVar("Result")
 # A run as it is stored: for each part that it reached, its number and the fields of its `Value`.
 Vector = tuple[tuple[int, bool, bool], ...]
 RECORDER = "_mcdc"
+TABLE_JUDGES = {"monitor.decide.conditions": "all_hold", "monitor.judge.reasons": "breaches"}
 IN_PLACE = {ast.BitAnd: "iand", ast.BitOr: "ior", ast.BitXor: "ixor"}
 
 
@@ -107,27 +108,29 @@ _recorders = {path: Recorder() for path in trusted_files()}
 _failed_alone: set[str] = set()
 
 
-def _watching(all_hold: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    def watched(conditions: "Sequence[Condition]", bands: "Bands") -> bool:
-        failed = {str(row[0]) for row in conditions if not all_hold([row], bands)}
-        # `breaches` asks about single rows to word its reasons; that is no decision.
-        if len(failed) == 1 and not sys._getframe(1).f_code.co_qualname.startswith("breaches.<"):
+def _watching(judge: Callable[[Any, Any], Result], holds: Callable[[Any, Any], bool]) -> object:
+    def watched(conditions: "Sequence[Condition]", bands: "Bands") -> Result:
+        failed = {str(row[0]) for row in conditions if not holds([row], bands)}
+        # `breaches` asks about each row of its table; a row alone is no decision.
+        if len(failed) == 1 and "breaches.<" not in sys._getframe(1).f_code.co_qualname:
             _failed_alone.update(failed)
-        return all_hold(conditions, bands)
+        return judge(conditions, bands)
 
     return watched
 
 
 def pytest_load_initial_conftests() -> None:
     plain = SourceFileLoader.exec_module
+    plain_judges: dict[str, Any] = {}
 
     def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
         path = Path(loader.path)
         if path not in _recorders:
             return plain(loader, module)
         execute(path.read_text("utf-8"), loader.path, vars(module), _recorders[path])
-        if module.__name__ == "monitor.decide.conditions":
-            vars(module)["all_hold"] = _watching(module.all_hold)
+        if name := TABLE_JUDGES.get(module.__name__):
+            plain_judges[name] = vars(module)[name]
+            vars(module)[name] = _watching(plain_judges[name], plain_judges["all_hold"])
         return None
 
     SourceFileLoader.exec_module = exec_module  # type: ignore[assignment]
