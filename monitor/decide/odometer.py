@@ -46,7 +46,7 @@ def guess(odometer: Odometer, envelope: Envelope, now_us: int) -> Odometer:
 def is_possible(
     odometer: Odometer, envelope: Envelope, speed_mm_s: int, now_us: int, rules: Rules
 ) -> bool:
-    """Each report is held against the last believed, so a sensor that sticks at 0 stays refused."""
+    """Each is held against the last believed, so a drop to 0 stays refused while the train runs."""
     before_mm_s = min(odometer.speed_mm_s, most_speed_mm_s(envelope, now_us))
     fall_mm_s = before_mm_s - speed_mm_s - SPEED_JUMP_MM_S
     brakeable = fall_mm_s * SECOND_US <= rules.hardest_braking_mm_s2 * (now_us - odometer.heard_us)

@@ -12,6 +12,8 @@ from monitor.decide.state import State
 IN_VIEW_MARGIN_MM = 1000
 # No signal within the zone leaves the picture earlier. One that seems to is in a curve.
 LONGEST_STANDOFF_MM = 15_000
+# At 25 km/h, this is the run during a picture's assumed age, and in half a second more.
+STALLED_SEARCH_MM = 7000
 # A signal that has not been read for this long is unlikely to be seen clearing.
 UNREAD_US = 5 * SECOND_US
 
@@ -40,15 +42,22 @@ def room_at(hold: Hold, here_nm: int, rules: Rules) -> Room:
     return Room(hold.place_nm - here_nm - standoff_mm * NM_PER_MM, limit)
 
 
+def room_in_sight(state: State, here_nm: int, rules: Rules) -> Room:
+    """Once the search stalls, the train halts where a signal just beyond it is still in view."""
+    standoff_mm = rules.overhang_mm
+    if here_nm - state.sighted_nm > STALLED_SEARCH_MM * NM_PER_MM:
+        standoff_mm = max(standoff_mm, min(rules.blind_mm, LONGEST_STANDOFF_MM))
+    return Room(state.sight_nm - here_nm - standoff_mm * NM_PER_MM, Limit.SIGHT)
+
+
 def nearest(state: State, now_us: int, rules: Rules) -> Room | None:
     """None where nothing ends the room: on sight, with no hold or doubt."""
     here_nm = position_nm(state.odometer, state.envelope, now_us)
     holds = [hold for hold in state.watch.holds if hold.released_until_us is None]
     rooms = [room_at(hold, here_nm, rules) for hold in holds]
     if now_us >= state.on_sight_until_us:
-        front_nm = here_nm + rules.overhang_mm * NM_PER_MM
-        rooms.append(Room(state.range_nm - front_nm, Limit.RANGE))
-        rooms.append(Room(state.sight_nm - front_nm, Limit.SIGHT))
+        rooms.append(Room(state.range_nm - here_nm - rules.overhang_mm * NM_PER_MM, Limit.RANGE))
+        rooms.append(room_in_sight(state, here_nm, rules))
     return min(rooms, key=lambda room: room.nm, default=None)
 
 

@@ -57,6 +57,7 @@ class State(NamedTuple):
     rolling_until_us: int  # until then, the train may still run on the last run's directives
     range_nm: int = 0  # the reading at which the certified range ends
     sight_nm: int = 0  # and the sight of signs
+    sighted_nm: int = 0  # the mark of the picture that gave that sight
     ceiling: Ceiling = Ceiling()
     deadline_us: int = 0  # the watchdog's; 0 after a gap
     streak: int = 0  # accepted frames since the last gap, up to n

@@ -114,9 +114,11 @@ def renew(state: State, frame: Frame) -> State:
     """A shorter range means that something may stand on the track. A shorter sight does not."""
     marks = frame.marks
     range_mm = frame.sight_mm if frame.range_mm is None else frame.range_mm
+    sight_nm = marks.view_nm + frame.sight_mm * NM_PER_MM
     return state._replace(
         range_nm=renewed_nm(state.range_nm, range_mm, marks),
-        sight_nm=max(state.sight_nm, marks.view_nm + frame.sight_mm * NM_PER_MM),
+        sight_nm=max(state.sight_nm, sight_nm),
+        sighted_nm=marks.view_nm if sight_nm >= state.sight_nm else state.sighted_nm,
         cause=Cause.FROZEN if is_repeat(marks, marks.picture_nm) else Cause.CLEAR,
     )
 

@@ -29,4 +29,13 @@ def supervisor_rules(policy: Policy) -> Rules:
         hardest_braking_mm_s2=hardest_braking_mm_s2(braking_mm_s2),
         overhang_mm=-(-millionths(train.overhang_m) // MILLI),
         radius_mm=millionths(policy.track.min_radius_m) // MILLI,
+        blind_mm=round(_blind_m(policy) * MILLI),
     )
+
+
+def _blind_m(policy: Policy) -> float:
+    camera = policy.camera
+    if camera is None:
+        return 0
+    narrower_side_px = max(min(camera.track_column, camera.width - camera.track_column), 1)
+    return (policy.zone.width_m + policy.channel.sign_size_m) * camera.focal_px / narrower_side_px

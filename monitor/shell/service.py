@@ -106,7 +106,9 @@ class Service:
         """The train's speed towards what the camera sees; negative when backing (SUP-14)."""
         if not -LARGEST_KMH <= kmh <= LARGEST_KMH:
             raise ChannelError(f"{kmh} is no speed in km/h")
-        return self._directives.apply(Speed(speed_mm_s(millionths(float(kmh)))))
+        directive = self._directives.apply(Speed(speed_mm_s(millionths(float(kmh)))))
+        self._save_state()
+        return directive
 
     def release(self, who: str, why: str, seconds: float, hold: int | None = None) -> Directive:
         """Ends one hold, and allows slow at most for that long (SRV-5)."""
@@ -116,12 +118,17 @@ class Service:
             named = releasable(watch, hold, self.clock())
             if named is None:
                 raise ChannelError(_why_no_release([each.number for each in standing(watch)], hold))
-            return self._directives.apply(Release(named.number, millionths(seconds)), note=note)
+            event = Release(named.number, millionths(seconds))
+            directive = self._directives.apply(event, note=note)
+        self._save_state()
+        return directive
 
     def on_sight(self, who: str, why: str, seconds: float) -> Directive:
         """Permits 5 km/h, and no more, without a certified track for that long (SUP-16)."""
         note = self._order(who, why, seconds)
-        return self._directives.apply(OnSight(millionths(seconds)), note=note)
+        directive = self._directives.apply(OnSight(millionths(seconds)), note=note)
+        self._save_state()
+        return directive
 
     def set_region(self, left: float, top: float, right: float, bottom: float) -> Directive:
         """The part of the picture, in fractions, whose signs govern this train (SRV-5)."""

@@ -107,6 +107,16 @@ def test_a_shorter_range_counts_at_once_and_a_shorter_sight_when_it_is_reached()
     assert drive.frames(100, sight_mm=0) == "stop sight_too_short 0"
 
 
+@requirement("SUP-7")
+def test_a_stalled_search_leaves_room_to_see_a_signal_just_beyond_it():
+    drive = Drive().under_way()
+    drive.kmh = 18
+    drive.frames(14, sight_mm=0)
+    assert drive.outlook["room_m"] == 50 - 7 - 3
+    drive.frames(1, sight_mm=0)
+    assert drive.outlook["room_m"] == pytest.approx(50 - 7.5 - 4.5 * 2000 / 871, abs=0.1)
+
+
 @requirement("SUP-16")
 def test_on_sight_creeps_without_track_or_sight_for_its_time():
     drive, night = Drive(), {"range_mm": None, "sight_mm": 0}
