@@ -34,6 +34,13 @@ def allow(envelope: Envelope, steps: int, until_us: int, rules: Rules) -> Envelo
     return (*raised, *envelope[steps:])
 
 
+def overspeed(envelope: Envelope, speed_mm_s: int, now_us: int, rules: Rules) -> Envelope:
+    """The envelope of a train that must brake from this speed, which need not be a whole step."""
+    steps = min(steps_of(speed_mm_s), len(envelope))
+    spare_us = max(steps * STEP_MM_S - speed_mm_s, 0) * rules.step_us // STEP_MM_S
+    return allow(envelope, steps, now_us - spare_us, rules)
+
+
 def most_speed_mm_s(envelope: Envelope, now_us: int) -> int:
     return STEP_MM_S * sum([left_us > now_us for left_us in envelope])
 
@@ -51,7 +58,7 @@ def run_to_halt_nm(envelope: Envelope, now_us: int, rules: Rules) -> int:
 
 
 def highest_steps(
-    envelope: Envelope, room_nm: int, now_us: int, expires_us: int, rules: Rules
+    envelope: Envelope, directed: bool, room_nm: int, now_us: int, expires_us: int, rules: Rules
 ) -> int:
     """The braking curve: the highest ceiling that leads the train no farther than the room."""
     standing = (now_us,) * len(envelope)
@@ -59,9 +66,9 @@ def highest_steps(
         alone = allow(standing[:steps], steps, expires_us, rules)
         if run_to_halt_nm(alone, now_us, rules) <= room_nm:
             # The train may still be faster than this ceiling. That run counts too, unless the
-            # ceiling adds nothing to it.
+            # ceiling adds nothing to an envelope that only this run's directives have made.
             after = allow(envelope, steps, expires_us, rules)
-            if after == envelope or run_to_halt_nm(after, now_us, rules) <= room_nm:
+            if (directed and after == envelope) or run_to_halt_nm(after, now_us, rules) <= room_nm:
                 return steps
     return 0
 

@@ -98,6 +98,9 @@ def begin(seen: Sighting, look: Look, rules: Rules) -> Hold:
 
 def object_to(hold: Hold, seen: Sighting, look: Look, rules: Rules) -> Hold:
     """After a frame with an Sh0, or a rejected claim, at its place."""
+    if seen.aspect == Aspect.STOP and hold.aspect != Aspect.STOP:
+        # Only rejected boxes have said how far it is.
+        hold = hold._replace(place_nm=None)
     if seen.aspect > hold.aspect:
         # The operator has not seen this, so no release, given or on its way, may cover it.
         hold = hold._replace(
@@ -115,7 +118,8 @@ def place_nm(hold: Hold, seen: Sighting, look: Look) -> int | None:
     if seen.spot is None or not look.believed:
         return hold.place_nm
     if hold.place_nm is None:
-        return look.marks.view_nm + seen.spot.distance_mm * NM_PER_MM
+        first_nm = look.marks.view_nm + seen.spot.distance_mm * NM_PER_MM
+        return None if seen.aspect < hold.aspect else first_nm
     renewed = renewed_nm(hold.place_nm, seen.spot.distance_mm, look.marks)
     return renewed if seen.aspect == Aspect.STOP else min(renewed, hold.place_nm)
 

@@ -103,7 +103,7 @@ def same_offset(known_mm: int, seen_mm: int, drift_mm: int) -> bool:
 
 
 def same_place(known: Spot, then: Marks, seen: Spot, now: Marks, swing_mm: int) -> bool:
-    """`swing_mm` is how far a curve may have moved the sign across the picture, not off its track."""
+    """`swing_mm` is how far a curve may have moved the sign off the camera's axis."""
     drift_mm = min(run_mm(then, now), known.distance_mm) // TURN_PARTS
     if known.beside_mm is None or seen.beside_mm is None:
         sideways = same_offset(known.across_mm, seen.across_mm, drift_mm + swing_mm)

@@ -54,7 +54,7 @@ class State(NamedTuple):
     envelope: Envelope
     odometer: Odometer
     watch: Watch
-    rolling_until_us: int  # until then, the train may still run on the last run's directives
+    rolling_until_us: int  # until then, the train may run faster than this run has directed
     range_nm: int = 0  # the reading at which the certified range ends
     sight_nm: int = 0  # and the sight of signs
     sighted_nm: int = 0  # the mark of the picture that gave that sight

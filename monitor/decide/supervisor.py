@@ -12,7 +12,7 @@ Times are microseconds on one clock that never goes back.
 
 from monitor.decide import odometer, watch
 from monitor.decide.causes import Cause
-from monitor.decide.ceiling import allow, highest_steps, most_speed_mm_s, settle, steps_of
+from monitor.decide.ceiling import allow, highest_steps, most_speed_mm_s, overspeed, settle
 from monitor.decide.directive import Directive, directive
 from monitor.decide.holds import Look
 from monitor.decide.places import is_repeat, renewed_nm
@@ -63,7 +63,8 @@ def possible_steps(state: State, now_us: int, rules: Rules) -> int:
         return 0
     steps = rules.top_steps
     if (room := nearest(state, now_us, rules)) is not None:
-        steps = highest_steps(state.envelope, room.nm, now_us, state.deadline_us, rules)
+        directed = now_us >= state.rolling_until_us
+        steps = highest_steps(state.envelope, directed, room.nm, now_us, state.deadline_us, rules)
     if now_us < state.on_sight_until_us:
         return min(steps, ON_SIGHT_STEPS)
     return min(steps, rules.slow_steps) if now_us < state.slow_until_us else steps
@@ -126,8 +127,9 @@ def renew(state: State, frame: Frame) -> State:
 def after_speed(state: State, speed_mm_s: int, now_us: int, rules: Rules) -> State:
     envelope = state.envelope
     if speed_mm_s > most_speed_mm_s(envelope, now_us):
-        # The train does not obey, or was moving at the start. It must brake from its true speed.
-        envelope = allow(envelope, min(steps_of(speed_mm_s), len(envelope)), now_us, rules)
+        # The train does not obey, or was moving at the start.
+        envelope = overspeed(envelope, speed_mm_s, now_us, rules)
+        state = state._replace(rolling_until_us=max(state.rolling_until_us, *envelope))
     counted = odometer.report(state.odometer, envelope, speed_mm_s, now_us, rules)
     return state._replace(envelope=envelope, odometer=counted)
 

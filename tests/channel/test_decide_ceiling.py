@@ -8,8 +8,8 @@ pytestmark = pytest.mark.requirement("SUP-7")
 STANDING, EXPIRY = (0,) * 8, SECOND // 2
 
 
-def highest_kmh(room_m, envelope=STANDING):
-    return 5 * highest_steps(envelope, round(room_m * METRE), 0, EXPIRY, RULES)
+def highest_kmh(room_m, envelope=STANDING, directed=True):
+    return 5 * highest_steps(envelope, directed, round(room_m * METRE), 0, EXPIRY, RULES)
 
 
 def test_figures_are_rounded_to_the_safe_side():
@@ -33,6 +33,7 @@ def test_the_run_of_a_train_that_is_still_slowing_counts():
     from_25 = allow(STANDING, 5, 0, RULES)
     # 20 km/h alone needs 27.7 m. The fifth step adds 1.39 m to react and 1.21 m to brake.
     assert (highest_kmh(28), highest_kmh(28, from_25), highest_kmh(37, from_25)) == (20, 20, 20)
+    assert (highest_kmh(28, from_25, False), highest_kmh(37.2, from_25, False)) == (0, 20)
     late = tuple(time - 2 * SECOND for time in from_25)
     assert (highest_kmh(28, late), highest_kmh(28.3, late)) == (15, 20)
 

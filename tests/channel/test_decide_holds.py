@@ -215,6 +215,16 @@ def test_a_frame_that_is_not_believed_begins_a_hold_without_a_place():
     assert drive.holds("distance_m") == [20]
 
 
+@requirement("SUP-15")
+@pytest.mark.parametrize("claim_first", [True, False])
+def test_a_rejected_box_does_not_say_how_far_an_sh0_is(claim_first):
+    drive = Drive().under_way()
+    looks = [(sign(DIM, 45), Cause.CLEAR), (sign(SH0, 40), Cause.DELAY)]
+    for seen, fault in looks if claim_first else looks[::-1]:
+        drive.frames(1, seen, fault=fault)
+    assert drive.holds("distance_m") == [None]
+
+
 @requirement("SUP-12", "SUP-5")
 def test_unread_claims_of_sh0_make_a_hold_that_no_sign_ends():
     drive = Drive().under_way()

@@ -77,9 +77,18 @@ def test_an_impossible_speed_backwards_is_not_believed():
 
 def test_a_train_that_is_faster_than_allowed_is_counted_while_it_brakes():
     drive = Drive()
-    drive.speed(9)
+    drive.speed(10.008)
     drive.send(Tick(), after=60)
     assert drive.counted_m == pytest.approx(1.39 * (2 + 3 * 1.7375))
+
+
+@pytest.mark.parametrize(
+    ("kmh", "told"), [(25.5, "proceed clear 25"), (33, "stop sight_too_short 0")]
+)
+def test_a_little_over_the_ceiling_stops_nothing(kmh, told):
+    drive = running(25)
+    drive.kmh = kmh
+    assert {drive.frames(1) for _ in range(5 if kmh > 30 else 100)} == {told}
 
 
 def test_a_picture_is_marked_where_the_train_was_at_the_earliest():
