@@ -7,9 +7,9 @@ from monitor.decide.conditions import ONE, Condition, Ratio
 
 # Sums are in sixths of a map's value, so that a mean of two or of three maps is an integer.
 SIXTHS = 6
-CERTAIN = 255 * SIXTHS
+CERTAIN = 255 * SIXTHS  # a map's greatest value, which stands for a probability of 1
 
-Voters = tuple[int, int, int]
+Voters = tuple[int, int, int]  # versions, by their numbers
 
 
 class Split(NamedTuple):

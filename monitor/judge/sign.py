@@ -10,6 +10,8 @@ from monitor.measure.sign import measure_disc
 from monitor.policy import Policy
 from monitor.verdict import SignVerdict
 
+HALF_TURN_DEG = 180  # after which a bar looks the same
+
 
 def judge_sign(claim: SignClaim, image: Pixels, policy: Policy) -> SignVerdict:
     left, top, right, bottom = box = box_edges(claim.box, image)
@@ -18,5 +20,7 @@ def judge_sign(claim: SignClaim, image: Pixels, policy: Policy) -> SignVerdict:
     bands = policy.signs.bands
     accepted, stop = rule_on_claim(label, width, height, disc, bands, policy.stop_signs.bands)
     reasons = () if accepted else breaches(sign_conditions(label, width, height, disc), bands)
-    angle = math.degrees(math.atan2(disc.bar_y, disc.bar_x)) % 180 if disc else None
-    return SignVerdict(label, box, accepted, reasons, stop, angle, disc)
+    angle = math.degrees(math.atan2(disc.bar_y, disc.bar_x)) % HALF_TURN_DEG if disc else None
+    return SignVerdict(
+        label, box, accepted, reasons, looks_like_stop=stop, angle_deg=angle, disc=disc
+    )

@@ -18,11 +18,13 @@ from monitor.measure.pixels import Pixels, grey
 
 Moments = dict[str, float]
 
-SMOOTHING = 3, 3
+SMOOTHING = 3, 3  # the least Gaussian kernel, in cells
+BRIGHT = 255  # in a mask
 # The central cells, about as wide as the disc: their mean lies between face and housing.
 CORE_CELLS = 22
 _CORE = slice((GRID - CORE_CELLS) // 2, (GRID + CORE_CELLS) // 2)
-_WINDOW = np.uint8(255) * (np.hypot(*np.indices((GRID, GRID)) - (GRID - 1) / 2) < GRID / 2)
+# The largest circle in the grid.
+_WINDOW = np.uint8(BRIGHT) * (np.hypot(*np.indices((GRID, GRID)) - (GRID - 1) / 2) < GRID / 2)
 # Below these, moments are too unsteady to give a pose.
 MIN_HALF_CELLS = 8
 MIN_SEPARATION = 1
@@ -32,17 +34,18 @@ RIM_ALONG, RIM_ACROSS = 2.3, 2.45
 STEPS = 64
 
 # A probe is four points (u, v), in the disc's radii.
-BAR_PITCH = 0.225  # nine probes then reach almost from rim to rim
+BAR_PLACES = range(-4, 5)  # in pitches from the centre
+BAR_PITCH = 0.225  # the nine probes then reach almost from rim to rim
 BAR_ZIGZAG = (-0.04, -0.1), (0.04, -0.035), (-0.04, 0.035), (0.04, 0.1)  # the bar's whole width
 FACE_CENTRES = (-0.48, 0.5), (0, 0.5), (0.48, 0.5), (0, 0.72)  # clear of the bar and the rim
-FACE_CORNERS = (-0.1, -0.07), (-0.1, 0.07), (0.1, -0.07), (0.1, 0.07)
+FACE_CORNERS = (-0.1, -0.07), (-0.1, 0.07), (0.1, -0.07), (0.1, 0.07)  # around each centre
 HOUSING_RADIUS = 1.17  # midway from the rim to the edge of the smallest housing
-ARC_DEGREES = -18, -6, 6, 18
+ARC_DEGREES = -18, -6, 6, 18  # so the probes together sample the housing almost evenly
 BAR_CORE = 0.12, 0.36, 0.6, 0.84  # along the bar's middle, which blur lightens least
 END_RADIUS = 1.08  # where a road sign has its black rim
 END_WIDTH = -0.09, -0.03, 0.03, 0.09  # narrower than any bar
 
-_BAR = [[(BAR_PITCH * k + u, v) for u, v in BAR_ZIGZAG] for k in range(-4, 5)]
+_BAR = [[(BAR_PITCH * k + u, v) for u, v in BAR_ZIGZAG] for k in BAR_PLACES]
 _HALF_FACE = [[(u + du, v + dv) for du, dv in FACE_CORNERS] for u, v in FACE_CENTRES]
 _OPPOSITE_FACE = [[(-u, -v) for u, v in probe] for probe in _HALF_FACE]
 _ARCS = np.radians(np.add.outer(range(0, 360, 360 // PROBES_PER_RING), ARC_DEGREES))
@@ -75,7 +78,7 @@ def sample_grid(crop: Pixels) -> MatLike:
 def find_halves(grid: MatLike) -> Sequence[MatLike]:
     """The window cuts up a bright background, which would otherwise enclose the housing."""
     threshold = cv2.sumElems(grid[_CORE, _CORE])[0] // (CORE_CELLS * CORE_CELLS)
-    _, bright = cv2.threshold(grid, threshold, 255, cv2.THRESH_BINARY)
+    _, bright = cv2.threshold(grid, threshold, BRIGHT, cv2.THRESH_BINARY)
     contours, _ = cv2.findContours(bright & _WINDOW, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return sorted(contours, key=cv2.contourArea)[-2:]
 
@@ -155,7 +158,7 @@ def _probe(grid: MatLike, disc_to_grid: Sequence[float]) -> list[int]:
 
 def _tapers(a: Moments, b: Moments, pose: Pose) -> tuple[float, float]:
     """Each half's mean of u²v, with v towards the bar."""
-    _, _, ux, uy, vx, vy, _, spread = pose
+    ux, uy, vx, vy, spread = pose.ux, pose.uy, pose.vx, pose.vy, pose.spread
     # A point's (u, v) is (vy x - vx y, ux y - uy x) / spread, up to their common sign. So u²v is a
     # cubic in x and y, with these coefficients.
     xxx, xxy = vy * vy * uy, -vy * (vy * ux + 2 * vx * uy)

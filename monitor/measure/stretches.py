@@ -22,11 +22,11 @@ RAIL_PLAY = 4
 # A ridge stands out from both its flanks, which lie this far off: for a thin rail, a wide one.
 FLANKS = 3, 6
 WIDEST_FLANK = max(FLANKS)
-MARGIN = RAIL_PLAY + WIDEST_FLANK
+MARGIN = RAIL_PLAY + WIDEST_FLANK  # sampled beyond either edge
 RAIL_STEPS = np.arange(-MARGIN, STEPS + MARGIN + 1)
 # The grain is the difference over this many steps, between the places where rails are sought.
 GRAIN_LAG = 2
-FIRST_GRAIN = MARGIN + RAIL_PLAY + 1
+FIRST_GRAIN = MARGIN + RAIL_PLAY + 1  # as an index into RAIL_STEPS
 
 # Each row is shifted by one more part of a step than the last, so that a thin rail cannot lie
 # between the samples of all rows.
@@ -46,7 +46,7 @@ def measure_stretches(
     starts, ends, end = np.array(cuts[:-1]), np.subtract(cuts[1:], 1), cuts[-1]
     _, lefts, widths = runs = corridor.runs
     edges = np.array([lefts, lefts + widths])
-    kinks = np.zeros_like(widths)
+    kinks = np.zeros_like(widths)  # second differences, which the first and last row lack
     kinks[1:-1] = np.abs(edges[:, :-2] - 2 * edges[:, 1:-1] + edges[:, 2:]).max(axis=0)
     near, far = map(Run, *runs[:, starts].tolist()), map(Run, *runs[:, ends].tolist())
     narrowest = np.minimum.reduceat(widths[:end], starts).tolist()

@@ -48,6 +48,7 @@ def tally(maps: Sequence[Pixels], highest_background: int) -> Tallies:
     height, width = maps[0].shape
     rows = min(STRIP_PIXELS // width, height)
     # One block for all intermediate results: many small ones would cost a page fault each 4 KiB.
+    # Its first plane is for the highest of the three maps.
     scratch = np.empty((1 + BOX_PLANES, rows * width), np.uint8)
     totals, boxes = [0, 0, 0], [Sums()]
     for top in range(0, height, rows):
@@ -75,7 +76,12 @@ def tally(maps: Sequence[Pixels], highest_background: int) -> Tallies:
 
 
 def _version(votes: int, voting: int, size: int, total: int) -> Split:
-    return Split(votes, SIXTHS * voting, size - votes, SIXTHS * (total - voting))
+    return Split(
+        track_pixels=votes,
+        track_sum=SIXTHS * voting,
+        background_pixels=size - votes,
+        background_sum=SIXTHS * (total - voting),
+    )
 
 
 def _majority(sums: Sums, size: int, total: int) -> Split:
