@@ -13,6 +13,7 @@ from pathlib import Path
 
 from evidence.section import ROOT, Section, conclude, monitor_files
 
+PACKAGES = ("monitor", "controller")
 # import-linter has no word for the standard library.
 TRUSTED = {"monitor", "numpy", "cv2", "msgspec", *sys.stdlib_module_names}
 IMPURE_LAYERS = {"shell", "tools"}
@@ -21,15 +22,18 @@ DYNAMIC = re.compile(
     r"(__import__|__builtins__|eval|exec|compile|builtins|importlib(?!\.metadata)|runpy)\b.*"
 )
 IMPURE = re.compile(
-    r"""open | print | input | breakpoint | globals | setattr
+    r"""open | print | input | breakpoint | exit | quit | globals | setattr
     | pathlib\..* | os\.(?!PathLike$).* | sys\.(?!float_info\b).*
     | functools\.(lru_)?cache
     | numpy\.(load|save|fromfile|fromregex|genfromtxt|memmap|lib\.npyio|ctypeslib|random).*
+    | numpy\.datetime.*
     | cv2\.(imread|imwrite|imshow|Video|FileStorage|dnn|getTick|getCPUTick|rand).*
     | .*\.(tofile|dump)""",
     re.VERBOSE,
 )
-NOT_IN_DECIDE = re.compile(r"float|complex|round|pow|collections\.(?!abc\b).*")
+NOT_IN_DECIDE = re.compile(
+    r"float|complex|round|pow|collections\.(?!abc\b).*|itertools\.(count|cycle|repeat)"
+)
 # The file, the function, and the one name that it may use although the rules forbid it.
 EXCEPTIONS = {
     ("monitor/policy/__init__.py", "load", "pathlib.Path"),
@@ -77,6 +81,8 @@ def breaches(path: str, source: str) -> Iterator[tuple[int, str]]:
                 yield from ((node.lineno, f"imports {name}") for name in foreign)
             case ast.ImportFrom(module=str(name)) if name.split(".")[0] not in TRUSTED:
                 yield node.lineno, f"imports {name}"
+            case ast.alias(name="*"):
+                yield node.lineno, "imports names without naming them"
             case ast.Name() | ast.Attribute():
                 name = full_name(node, imported)
                 excepted = (path, function, name) in EXCEPTIONS
@@ -100,6 +106,17 @@ def broken_contracts(root: Path) -> list[str]:
     return [(run.stdout + run.stderr).split("Broken contracts")[-1]] if run.returncode else []
 
 
+def unseen_folders(root: Path) -> list[str]:
+    """Python imports from a folder without __init__.py, but import-linter skips it."""
+    files = (path.relative_to(root) for name in PACKAGES for path in (root / name).rglob("*.py"))
+    folders = {folder for file in files for folder in file.parents[:-1]}
+    return [
+        f"{folder.as_posix()}: has no __init__.py, so its imports are not checked"
+        for folder in sorted(folders)
+        if not (root / folder / "__init__.py").exists()
+    ]
+
+
 def run(root: Path = ROOT) -> Section:
     files = {path.relative_to(root).as_posix(): path for path in monitor_files(root)}
     problems = [
@@ -109,9 +126,9 @@ def run(root: Path = ROOT) -> Section:
     ]
     return Section(
         f"{len(files)} files checked: imports go downward, and to the standard library, numpy, "
-        "OpenCV and msgspec alone; no I/O or clock outside shell and tools, except that "
-        "Policy.load reads its file; integers alone in decide.",
-        problems=broken_contracts(root) + problems,
+        "OpenCV and msgspec alone; outside shell and tools, no library for I/O or clocks and none "
+        "of a list of such functions, except that Policy.load reads its file; no floats in decide.",
+        problems=unseen_folders(root) + broken_contracts(root) + problems,
     )
 
 

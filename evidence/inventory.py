@@ -20,6 +20,7 @@ from packageurl import PackageURL
 from evidence.section import ROOT, Section, is_unassessed, trusted_files
 
 HASHED = ("monitor", "spec", "proofs", "tests/check", "tests/channel", "evidence")
+SETTINGS = "pyproject.toml"  # has the import contracts, and what coverage and mutants leave out
 
 
 def git(*arguments: str) -> str | None:
@@ -68,7 +69,7 @@ def check_files() -> set[Path]:
 
 def bill_of_materials() -> Bom:
     """The monitor and the software that it trusts. Its libraries depend on nothing further."""
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    project = tomllib.loads((ROOT / SETTINGS).read_text("utf-8"))["project"]
     parts = [
         Component(name="CPython", version=platform.python_version(), type=ComponentType.PLATFORM)
     ]
@@ -94,8 +95,8 @@ def run(output: Path) -> Section:
         size["check" if path in in_check else "channel"] += lines_of_code(path)
     files = sorted(
         path
-        for folder in HASHED
-        for path in (ROOT / folder).rglob("*")
+        for pattern in (SETTINGS, *(f"{folder}/**/*" for folder in HASHED))
+        for path in ROOT.glob(pattern)
         if path.is_file() and "__pycache__" not in path.parts and not is_unassessed(path)
     )
     return Section(

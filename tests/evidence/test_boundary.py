@@ -24,6 +24,7 @@ def plant(tmp_path):
 
     def plant(files, line):
         for file in files:
+            (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
             with (tmp_path / file).open("a") as source:
                 source.write(f"\n{line}\n")
         return " ".join(" ".join(boundary.run(tmp_path).problems).split())
@@ -73,6 +74,13 @@ def test_a_contract_fires(plant, file, line, problem):
     assert problem in plant([file], line)
 
 
+def test_a_folder_that_import_linter_would_skip_is_refused(plant):
+    files = ["monitor/measure/new/a.py", "controller/new/inner/__init__.py"]
+    problems = plant(files, "import socket")
+    assert "monitor/measure/new: has no __init__.py" in problems
+    assert "controller/new: has no __init__.py" in problems
+
+
 def test_modules_of_one_layer_may_not_import_each_other_in_a_cycle(plant):
     plant(["monitor/seal.py"], "import monitor.protocol")
     assert "No cycle in the monitor" in plant(["monitor/protocol.py"], "import monitor.seal")
@@ -87,6 +95,9 @@ def test_modules_of_one_layer_may_not_import_each_other_in_a_cycle(plant):
         ("shell/ring.py", "__import__('spec')", "uses __import__"),
         ("events.py", "import numpy as np; np.load('x').sum()", "uses numpy.load"),
         ("events.py", "import numpy as np; np.ones(1).tofile('x')", "tofile"),
+        ("events.py", "import numpy as np; np.datetime64('now')", "uses numpy.datetime64"),
+        ("events.py", "from numpy import *", "imports names without naming them"),
+        ("judge/sign.py", "exit()", "uses exit"),
         ("measure/sign.py", "from cv2 import imread; imread('x')", "uses cv2.imread"),
         ("decode/certificate.py", "import sys; sys.stdin.read()", "uses sys.stdin.read"),
         ("protocol.py", "def f():\n global count", "changes a global"),
@@ -96,6 +107,7 @@ def test_modules_of_one_layer_may_not_import_each_other_in_a_cycle(plant):
         ("decide/sign.py", "half = GRID / 2", "can make a float"),
         ("decide/sign.py", "half = 0.5", "can make a float"),
         ("decide/sign.py", "round(GRID)", "uses round"),
+        ("decide/sign.py", "from itertools import count; count()", "uses itertools.count"),
         ("decide/sign.py", "while GRID: ...", "has a loop without a bound"),
     ],
 )

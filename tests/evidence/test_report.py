@@ -105,3 +105,8 @@ def test_the_tools_lie_outside_the_assessed_code(tmp_path):
         files = [row["file"] for row in tables[table]]
         assert "monitor/shell/service.py" in files
         assert [file for file in files if file.startswith("monitor/tools/")] == []
+
+
+def test_the_checkers_settings_are_hashed_with_them(tmp_path):
+    hashes = make(tmp_path, "true")[1]["steps"]["inventory"]["tables"]["File hashes"]
+    assert {"evidence/boundary.py", "pyproject.toml"} <= {row["file"] for row in hashes}
