@@ -12,7 +12,7 @@ EXTRAS = {"faults": "faults", "labels": "clip", "signs": "train", "track": "trai
 
 def main() -> None:
     if sys.argv[1:2] == ["--version"]:  # before click, which only the extra brings
-        print(f"railcert, version {version('railcert')}")
+        print(f"railcert {version('railcert')}")
         return
     extra = "controller"
     try:

@@ -40,7 +40,7 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands)
-@click.version_option(package_name="railcert")
+@click.version_option(package_name="railcert", message="%(package)s %(version)s")
 def railcert() -> None:
     """The untrusted side of railcert: networks, certificates and data tools.
 

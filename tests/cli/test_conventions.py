@@ -223,6 +223,4 @@ def test_the_version_needs_no_library():
     absent = "import sys; sys.modules.update(click=None, numpy=None, cv2=None, msgspec=None)"
     script = f"{absent}; from controller.entry import main; main()"
     printed = subprocess.check_output([sys.executable, "-c", script, "--version"], cwd=ROOT)
-    assert (
-        printed.decode() == cli("--version").stdout == f"railcert, version {version('railcert')}\n"
-    )
+    assert printed.decode() == cli("--version").stdout == f"railcert {version('railcert')}\n"

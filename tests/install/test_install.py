@@ -40,7 +40,7 @@ def test_an_install_works_outside_the_checkout(tmp_path, source):
 
     (tmp_path / "c").write_bytes(build_certificate(face(), [("Sh0", WHOLE)]))
     assert run(scripts / "railcert-monitor", "check", "c").returncode == 0
-    assert run(scripts / "railcert", "--version").stdout.startswith("railcert, version ")
+    assert run(scripts / "railcert", "--version").stdout.startswith("railcert ")
     explained = run(scripts / "railcert", "explain", "c")
     if source == "git":
         assert (explained.returncode, "[controller]" in explained.stderr) == (2, True)

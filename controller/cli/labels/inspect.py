@@ -56,7 +56,10 @@ def stats(datasets: list[DataSet], where: str, as_json: bool) -> None:
 @click.option("--all", "show_all", is_flag=True, help="Print every note, not only the first few.")
 @json_option
 def check(datasets: list[DataSet], show_all: bool, as_json: bool) -> None:
-    """Check the labelling rules and the geometry. Exits with 1 if there are errors."""
+    """Check the labelling rules and the geometry.
+
+    Exit status: 1 if there are errors, 2 if a file was unreadable.
+    """
     frames = [frame for dataset in datasets for frame in dataset.labelled_frames()]
     found: list[tuple[str, Finding]] = [each for d in datasets for each in check_folders(d)]
     for frame in progress(frames, "Checking"):
