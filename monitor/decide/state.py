@@ -77,7 +77,8 @@ class Kept(NamedTuple):
 
 
 def initial(kept: Kept, now_us: int, rules: Rules) -> State:
-    envelope = (now_us,) * max(steps_of(rules.top_speed_mm_s), 1)
+    # The first picture's mark reaches back before the start, when the train stood as well.
+    envelope = (now_us - 2 * rules.max_age_us,) * max(steps_of(rules.top_speed_mm_s), 1)
     if kept.moving:
         envelope = allow(envelope, len(envelope), now_us + rules.watchdog_us, rules)
     holds = [Hold(Origin.RESTART)] if kept.held else []

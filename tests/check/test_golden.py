@@ -1,7 +1,7 @@
 """Pins verdicts on fixed bytes, to notice when a release of OpenCV or numpy measures otherwise.
 
 The certificates are made by integer arithmetic alone. After an intended change, review the
-difference and rewrite the file with `python -m tests.check.test_golden`.
+difference and rewrite the files with `python -m tests.check.test_golden`.
 """
 
 from pathlib import Path
@@ -15,6 +15,9 @@ from controller import build_certificate
 from monitor import Policy, check
 
 GOLDEN = Path(__file__).with_name("golden.jsonl")
+# What verdicts have gained since the release is pinned apart, so that its file stays as it was.
+ADDED = Path(__file__).with_name("golden-added.jsonl")
+RELEASED_DISC_FIGURES = 14
 
 
 def certificate(k):
@@ -37,20 +40,41 @@ def certificate(k):
     )
 
 
-def verdicts():
-    for k in range(7):
-        verdict = check(certificate(k), NORDLAND if k else Policy())
-        signs = [
-            (s.accepted, s.looks_like_stop, s.disc, [r.code for r in s.reasons])
-            for s in verdict.signs
-        ]
-        yield msgspec.json.encode({"signs": signs, "track": verdict.track}).decode()
+def released(verdict):
+    signs = [
+        (
+            sign.accepted,
+            sign.looks_like_stop,
+            sign.disc and sign.disc[:RELEASED_DISC_FIGURES],
+            [reason.code for reason in sign.reasons],
+        )
+        for sign in verdict.signs
+    ]
+    return {"signs": signs, "track": verdict.track}
+
+
+def added(verdict):
+    signs = [
+        (sign.disc and sign.disc[RELEASED_DISC_FIGURES:], sign.governs, sign.distance_m)
+        for sign in verdict.signs
+    ]
+    return {"signs": signs, "found": verdict.found, "sight_m": verdict.sight_m}
+
+
+def lines(part):
+    verdicts = [check(certificate(k), NORDLAND if k else Policy()) for k in range(7)]
+    return [msgspec.json.encode(part(verdict)).decode() for verdict in verdicts]
+
+
+PINS = [(GOLDEN, released), (ADDED, added)]
 
 
 @pytest.mark.requirement("SIG-2", "COR-8", "CER-5")
-def test_verdicts_are_the_pinned_ones():
-    assert list(verdicts()) == GOLDEN.read_text().splitlines()
+@pytest.mark.parametrize(("path", "part"), PINS)
+def test_verdicts_are_the_pinned_ones(path, part):
+    assert lines(part) == path.read_text().splitlines()
 
 
 if __name__ == "__main__":
-    GOLDEN.write_text("".join(f"{line}\n" for line in verdicts()))
+    for path, part in PINS:
+        path.write_text("".join(f"{line}\n" for line in lines(part)))
