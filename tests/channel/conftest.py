@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from monitor import Server, Service
-from tests.channel.helpers import Clock, make_policy
+from tests.channel.helpers import Camera, Clock, Ride, make_policy
 
 
 @pytest.fixture
@@ -18,12 +18,24 @@ def clock():
 
 
 @pytest.fixture
-def start(stack, tmp_path, clock):
-    """Starts a service on the test's clock; keywords are changes to the policy's tables."""
+def camera(clock):
+    return Camera(clock)
 
-    def start(folder=None, **changes):
+
+@pytest.fixture
+def start(stack, tmp_path, clock, monkeypatch):
+    """Starts a service on the test's clock; other keywords are changes to the policy's tables.
+
+    The watchdog's thread wakes in real time, which would make tests differ from run to run. So
+    it runs only where `ticks` asks for it.
+    """
+
+    def start(folder=None, *, ticks=False, **changes):
         files = {"state": tmp_path / "state", "journal": folder}
-        service = Service(make_policy(**changes), **files, clock=clock, utc=clock.utc)
+        with monkeypatch.context() as patch:
+            if not ticks:
+                patch.setattr("monitor.shell.directives.spawn", lambda _: None)
+            service = Service(make_policy(**changes), **files, clock=clock, utc=clock.utc)
         return stack.enter_context(service)
 
     return start
@@ -32,6 +44,11 @@ def start(stack, tmp_path, clock):
 @pytest.fixture
 def service(start):
     return start()
+
+
+@pytest.fixture
+def ride(service):
+    return Ride(service)
 
 
 @pytest.fixture

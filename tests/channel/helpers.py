@@ -4,7 +4,9 @@ import tomllib
 
 import msgspec
 
-from bench.channel_cases import TRAIN_POLICY, Scene
+from bench.channel_cases import SIGN_M, TRAIN_POLICY, Scene, Sign
+from controller import build_certificate
+from controller.demo.train import KMH, Driver, Train
 from monitor import Policy
 from monitor.endpoints import Answer, ControllerEnd
 from monitor.protocol import Kind
@@ -14,13 +16,19 @@ KEY = bytes(range(32))
 # Long enough for a loaded machine. No test that passes waits for it.
 PATIENCE_S = 30
 START_US, UTC_US = 1_000_000, 1_800_000_000_000_000
-SCENE = Scene((256, 144), (256, 144))
+FRAME_MS = 200
+# Three frames confirm, and then a second passes before the ceiling rises.
+FRAMES_TO_SET_OFF = 8
+SCENE = Scene()
+SH0, SH1 = Sign("Sh0"), Sign("Sh1")
+COVERED = Sign("Sh0", covered=True)
+PROCEED, CONFIRMING = "proceed clear", "stop confirming"
 
 
 def tables(**changes):
     """The example's policy, with signs large enough to be read in the tests' small pictures."""
     tables = tomllib.loads(TRAIN_POLICY.read_text())
-    tables["channel"] |= {"sign_size_m": 5.0, "stall_ms": 60_000, "idle_ms": 3_600_000}
+    tables["channel"] |= {"sign_size_m": SIGN_M, "stall_ms": 60_000, "idle_ms": 3_600_000}
     for name, keys in changes.items():
         tables[name] = tables.get(name, {}) | keys
     return tables
@@ -48,13 +56,13 @@ def write_key(path, key=KEY):
 
 class Clock:
     def __init__(self):
-        self.us = START_US
+        self.us, self.utc_offset_us = START_US, UTC_US
 
     def __call__(self):
         return self.us
 
     def utc(self):
-        return UTC_US + self.us
+        return self.utc_offset_us + self.us
 
     def advance(self, ms):
         self.us += round(ms * 1000)
@@ -71,13 +79,83 @@ def brief(directive):
     return f"{directive.action} {directive.cause}"
 
 
-def drive(service, signs=(), frames=1):
-    """The directive after each frame, at 25 frames a second."""
-    told = []
-    for _ in range(frames):
-        service.clock.advance(40)
-        told.append(brief(service.submit(SCENE.certificate(signs)).directive))
-    return told
+def untimed(data):
+    certificate = msgspec.msgpack.decode(data)
+    del certificate["image"]["time_us"]
+    return msgspec.msgpack.encode(certificate)
+
+
+class Camera:
+    """On a train that keeps its speed. Each picture moves the test's clock on by a frame."""
+
+    def __init__(self, clock, kmh=20):
+        self.clock, self.kmh, self.at_m = clock, kmh, 0
+
+    def picture(self, signs=()):
+        self.clock.advance(FRAME_MS)
+        self.at_m += self.kmh / 3.6 * FRAME_MS / 1000
+        return SCENE.picture(signs, self.at_m)
+
+    def certify(self, pixels, claims=(), maps=SCENE.maps, **stamp):
+        """With the present time, whenever the picture was taken."""
+        boxes = None if claims is None else SCENE.claims(claims, self.at_m)
+        return build_certificate(pixels, boxes, maps, **{"time_us": self.clock.utc()} | stamp)
+
+    def certificate(self, signs=(), claims=None):
+        """Honest, unless other claims are given."""
+        return self.certify(self.picture(signs), signs if claims is None else claims)
+
+    def feed(self, submit, frames=FRAMES_TO_SET_OFF):
+        return [submit(self.certificate()) for _ in range(frames)]
+
+
+class Ride(Camera):
+    """On the worst train that the service's policy allows, which stands until it is told to `go`.
+
+    It reports its speed with each frame, unless `reports` is set to False.
+    """
+
+    def __init__(self, service):
+        super().__init__(service.clock, kmh=0)
+        self.service, self.reports = service, True
+        self.train = Train.under(service.policy, service.clock())
+        self.go(0)
+
+    def go(self, kmh=25):
+        self.train.driver = Driver(kmh * KMH, acceleration=2)
+        return self
+
+    def picture(self, signs=()):
+        self.clock.advance(FRAME_MS)
+        self.train.advance(self.clock())
+        self.at_m, self.kmh = self.train.position, self.train.speed / KMH
+        return SCENE.picture(signs, self.at_m)
+
+    def submit(self, data):
+        if self.reports:
+            self.service.report_speed(self.kmh)
+        self.verdict, self.directive = self.service.submit(data)
+        self.train.obey(self.directive)
+        return brief(self.directive)
+
+    def halt(self, frame):
+        """Calls `frame` until the train, once it has moved, stands at stop."""
+        for _ in range(200):
+            frame()
+            if self.at_m and not self.kmh and self.directive.action == "stop":
+                return brief(self.directive)
+        raise AssertionError(f"the train has not halted at {self.at_m} m: {self.directive}")
+
+    def run(self, frames=1, signs=(), claims=None):
+        """The directive after each frame."""
+        return [self.submit(self.certificate(signs, claims)) for _ in range(frames)]
+
+    def set_off(self):
+        assert self.run(FRAMES_TO_SET_OFF)[-1] == PROCEED
+        return self
+
+    def holds(self, key="id"):
+        return [hold[key] for hold in self.service.status()["holds"]]
 
 
 class Peer:
@@ -106,9 +184,8 @@ class Peer:
     def submit(self, data):
         return msgspec.json.decode(self.ask(Kind.CERTIFICATE, data), type=Answer)
 
-    def proceed(self):
-        told = [brief(self.submit(SCENE.certificate()).directive) for _ in range(3)]
-        assert told[-1] == "proceed clear"
+    def proceed(self, camera):
+        assert brief(camera.feed(self.submit)[-1].directive) == PROCEED
 
     def __enter__(self):
         return self
