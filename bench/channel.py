@@ -1,12 +1,14 @@
-"""The channel through `railcert-monitor serve`: round trips, throughput and the watchdog."""
+"""The channel through `railcert-monitor serve`: round trips, speed reports and the watchdog."""
 
 import json
 import multiprocessing
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -15,21 +17,26 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from bench.channel_cases import TRAIN_POLICY, Scene
+from bench.channel_cases import SIGN_M, SMALL, TRAIN_POLICY, Scene, Sign, sealed
 from bench.report import Row, Tables, main
+from controller import build_certificate
 from controller.common.policy_file import write_policy
-from monitor import Action, Client, Policy, monotonic_us, read_key
+from monitor import Action, Cause, Client, Policy, monotonic_us, read_key
+from monitor.shell.sockets import connect
 from monitor.tools.keygen import write_key
 
-SIZES = {"small": ((256, 144), (256, 144)), "full HD": ((1920, 1080), (1920, 1056))}
-SIGNS = [(label, label, 0.1 + 0.2 * k) for k, label in enumerate(["Sh1", "Wn7"] * 2)]
+SIZES = {"small": (SMALL, (256, 144)), "full HD": ((1920, 1080), (1920, 1056))}
+SIGNS = [Sign("Sh1", 30, -5.5), Sign("Wn7", 30, -3), Sign("Sh1", 30, 3), Sign("Wn7", 30, 5.5)]
 FEATURES = ["plain", "key", "seal", "journal", "key seal journal"]
+KMH, REPORTS_A_SECOND = 20, 20
 RATES = {("full HD", "plain"): 100, ("full HD", "key seal journal"): 25}
 FILLS_THE_RING = 360
+SET_OFF_S = 30
 
 
 class Served(NamedTuple):
     address: Path
+    control: Path
     key: bytes | None
     camera_key: bytes | None
     lines: IO[bytes]
@@ -44,32 +51,84 @@ def served(features: str = "plain", **channel: Any) -> Iterator[Served]:  # noqa
         write_key(folder / "seal")
         key, camera_key = (read_key(folder / x) if x in features else None for x in ("key", "seal"))
         # Signs this large can be read in the small pictures too.
-        channel |= {"sign_size_m": 5.0, "camera_key_file": camera_key and str(folder / "seal")}
+        channel |= {"sign_size_m": SIGN_M, "camera_key_file": camera_key and str(folder / "seal")}
         write_policy(folder / "policy", replace(policy, channel=replace(policy.channel, **channel)))
-        files = ["socket", "policy", "state", *({"key", "journal"} & set(features.split()))]
+        files = [
+            "socket",
+            "control",
+            "policy",
+            "state",
+            *({"key", "journal"} & set(features.split())),
+        ]
         options = [f"--{file}={folder / file}" for file in files]
         command = [sys.executable, "-m", "monitor", "serve", *options]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
             assert process.stdout and process.stdout.readline()
             try:
-                yield Served(folder / "socket", key, camera_key, process.stdout, process.pid)
+                sockets = folder / "socket", folder / "control"
+                yield Served(*sockets, key, camera_key, process.stdout, process.pid)
             finally:
                 process.terminate()
                 process.stdout.read()
 
 
-def camera(size: str, key: bytes | None = None) -> Callable[[], bytes]:
-    """Each call builds a certificate, with four signs and three maps, for a new picture."""
-    scene, counter = Scene(*SIZES[size], colour=size != "small"), count()
-    pixels = scene.picture(SIGNS)
+class Camera:
+    """Its ground passes at `KMH`. Each certificate has four signs and three maps."""
 
-    def shoot() -> bytes:
-        scene.refresh(pixels)
-        if key is None:
-            return scene.certificate(SIGNS, pixels)
-        return scene.sealed(key, pixels, next(counter), time.time_ns() // 1000, SIGNS)
+    def __init__(self, size: str, key: bytes | None = None) -> None:
+        self._scene, self._key = Scene(*SIZES[size], colour=size != "small"), key
+        self._claims, self._counter = self._scene.claims(SIGNS), count()
+        self._began = time.perf_counter()
+        self.drawing_s = 0.0
 
-    return shoot
+    def shoot(self) -> bytes:
+        now = time.perf_counter()
+        at_m = (now - self._began) * KMH / 3.6
+        signs = [sign._replace(along_m=at_m + sign.along_m) for sign in SIGNS]
+        pixels = self._scene.picture(signs, at_m)
+        self.drawing_s += time.perf_counter() - now
+        shot = next(self._counter), time.time_ns() // 1000
+        stamp = {} if self._key is None else sealed(self._key, pixels, *shot)
+        return build_certificate(pixels, self._claims, self._scene.maps, **stamp)
+
+
+def proceeds(client: Client) -> bool:
+    return client.directive is not None and client.directive.action == Action.PROCEED
+
+
+def set_off(client: Client, camera: Camera) -> None:
+    give_up = time.perf_counter() + SET_OFF_S
+    while not proceeds(client):
+        if time.perf_counter() > give_up:
+            raise TimeoutError(f"no proceed within {SET_OFF_S} s, but {client.directive}")
+        client.submit(camera.shoot())
+
+
+@contextmanager
+def speedometer(control: Path) -> Iterator[list[float]]:
+    """Reports `KMH` on one connection, and collects each report's round trip in ms."""
+    times: list[float] = []
+    done = threading.Event()
+
+    def report() -> None:
+        due = time.perf_counter()
+        while not done.wait(max((due := due + 1 / REPORTS_A_SECOND) - time.perf_counter(), 0)):
+            sent = time.perf_counter()
+            peer.sendall(json.dumps({"command": "speed", "kmh": KMH}).encode() + b"\n")
+            assert "action" in json.loads(replies.readline())
+            times.append(1000 * (time.perf_counter() - sent))
+
+    with (
+        connect(control, SET_OFF_S) as peer,
+        peer.makefile("rb") as replies,
+        ThreadPoolExecutor() as threads,
+    ):
+        reporting = threads.submit(report)
+        try:
+            yield times
+        finally:
+            done.set()
+        reporting.result()
 
 
 def percentiles(milliseconds: list[float]) -> Row:
@@ -77,24 +136,43 @@ def percentiles(milliseconds: list[float]) -> Row:
     return {"runs": len(milliseconds), "p50 ms": p50, "p99 ms": p99, "max ms": most}
 
 
-def round_trips(size: str, features: str, seconds: float, before: int = 3) -> Row:
-    """The rate includes building and sealing each certificate; a round trip does not."""
+def feed_for(client: Client, camera: Camera, seconds: float) -> dict[str, Any]:
+    """The rate includes building and sealing each certificate, but not drawing its picture."""
+    times, others, camera.drawing_s = [], 0, 0.0
+    began = time.perf_counter()
+    while (elapsed := time.perf_counter() - began) < seconds:
+        data, sent = camera.shoot(), time.perf_counter()
+        client.submit(data)
+        times.append(1000 * (time.perf_counter() - sent))
+        others += not proceeds(client)
+    rate = len(times) / (elapsed - camera.drawing_s)
+    return percentiles(times) | {"a second": round(rate, 1), "not proceed": others}
+
+
+def round_trips(size: str, features: str, seconds: float, before: int = 0) -> Row:
     with served(features) as monitor, Client(monitor.address, key=monitor.key) as client:
-        shoot, times, others = camera(size, monitor.camera_key), [], 0
+        camera = Camera(size, monitor.camera_key)
         for _ in range(before):
-            client.submit(shoot())
-        began = time.perf_counter()
-        while (elapsed := time.perf_counter() - began) < seconds:
-            data, sent = shoot(), time.perf_counter()
-            client.submit(data)
-            times.append(1000 * (time.perf_counter() - sent))
-            others += client.directive is None or client.directive.action != Action.PROCEED
-    rate = len(times) / elapsed
-    row = {"size": size, "with": features} | percentiles(times)
-    row |= {"a second": round(rate, 1), "not proceed": others}
+            client.submit(camera.shoot())
+        set_off(client, camera)
+        row: dict[str, Any] = {"size": size, "with": features} | feed_for(client, camera, seconds)
     if target := RATES.get((size, features)):
-        row |= {"target": target, "met": rate >= target and not others}
+        row |= {"target": target, "met": row["a second"] >= target and not row["not proceed"]}
     return row
+
+
+def speed_reports(features: str, seconds: float) -> Row:
+    """Over the control socket, while a controller feeds full-HD frames as fast as it can."""
+    with served(features) as monitor, Client(monitor.address, key=monitor.key) as client:
+        camera = Camera("full HD", monitor.camera_key)
+        set_off(client, camera)
+        with speedometer(monitor.control) as times:
+            frames = feed_for(client, camera, seconds)
+    row = {"with": features} | percentiles(times) | {"a second": round(len(times) / seconds, 1)}
+    row |= {"frames a second": frames["a second"], "not proceed": frames["not proceed"]}
+    # A report is in time if its reply comes before the next one is due.
+    met = bool(np.percentile(times, 99) <= 1000 / REPORTS_A_SECOND) and not frames["not proceed"]
+    return row | {"target ms": 1000 // REPORTS_A_SECOND, "met": met}
 
 
 def crafted() -> bytes:
@@ -104,7 +182,7 @@ def crafted() -> bytes:
 
 
 def flood(address: Path, load: str) -> None:
-    data = crafted() if load == "crafted" else camera("full HD")()
+    data = crafted() if load == "crafted" else Camera("full HD").shoot()
     with Client(address) as client:
         while True:
             client.submit(data)
@@ -133,29 +211,30 @@ def loaded(address: Path, load: str) -> Iterator[None]:
 def lateness_ms(lines: IO[bytes], deadline_us: int) -> float:
     """From the deadline until another process has read the stop."""
     for line in map(json.loads, lines):
-        if line["action"] == Action.STOP and line["issued_us"] >= deadline_us:
+        if line["cause"] == Cause.SILENCE and line["issued_us"] >= deadline_us:
             return (monotonic_us() - deadline_us) / 1000
     raise EOFError
 
 
-def feed(client: Client, shoot: Callable[[], bytes]) -> int:
-    client.submit(shoot())
-    while client.directive and client.directive.action != Action.PROCEED:
-        client.submit(shoot())
+def feed(client: Client, camera: Camera) -> int:
+    """One believed frame sets the deadline, so no run waits the second that proceed takes."""
+    client.submit(camera.shoot())
+    while client.directive and client.directive.cause not in (Cause.CONFIRMING, Cause.CLEAR):
+        client.submit(camera.shoot())
     assert client.directive
     return client.directive.expires_us
 
 
 def watchdog(load: str, runs: int) -> Row:
     """The controller falls silent while two other clients flood and two processes spin."""
-    shoot, times = camera("small"), []
+    camera, times = Camera("small"), []
     with served("journal", watchdog_ms=50, heartbeat_ms=20) as monitor:
         client = Client(monitor.address)
-        feed(client, shoot)
+        feed(client, camera)
         with client, loaded(monitor.address, load):
             time.sleep(0.5)
             for _ in range(runs):
-                times.append(lateness_ms(monitor.lines, feed(client, shoot)))
+                times.append(lateness_ms(monitor.lines, feed(client, camera)))
     met = bool(np.percentile(times, 99) <= 10)
     return {"load": f"{load} from other clients"} | percentiles(times) | {"target": 10, "met": met}
 
@@ -172,6 +251,9 @@ def measure(quick: bool) -> Tables:
         trips.append(ring_full | {"with": f"{FEATURES[-1]}, ring full"})
     return {
         "Round trips": trips,
+        "Speed reports": [
+            speed_reports(each, 1 if quick else 15) for each in ("plain", FEATURES[-1])
+        ],
         "From the watchdog's deadline to stop": watchdogs,
     }
 
