@@ -2,6 +2,10 @@
  *
  *     cc -o client client.c && ./client SOCKET CERTIFICATE...
  *
+ * A certificate is sent as it is. For the train to move, its image needs `time_us`: when the
+ * picture was taken, in microseconds of UTC since 1970. Read CLOCK_REALTIME where you take the
+ * picture, never where you send it, or the monitor cannot tell that it is old.
+ *
  * Prints each reply's JSON. Exit status: 0 all accepted, 1 one rejected, 2 could not run.
  */
 #define _POSIX_C_SOURCE 200809L

@@ -11,13 +11,22 @@ from unittest.mock import MagicMock
 import numpy as np
 import pytest
 
-from bench.channel_cases import SNOW
 from controller import build_certificate
 from monitor import ChannelError, Client, Server, check
 from monitor.protocol import Kind, ProtocolError
 from monitor.shell.server import Connection
 from monitor.shell.sockets import Listener, connect
-from tests.channel.helpers import KEY, PATIENCE_S, SCENE, Peer, brief, wait_for
+from tests.channel.helpers import (
+    COVERED,
+    FRAMES_TO_SET_OFF,
+    KEY,
+    PATIENCE_S,
+    SCENE,
+    SH0,
+    Peer,
+    brief,
+    wait_for,
+)
 
 pytestmark = pytest.mark.requirement("SRV-6")
 
@@ -31,18 +40,19 @@ def faults(service):
     return service.status()["faults"]
 
 
-def next_client_is_served(address):
+def next_client_is_served(address, camera):
     with Client(address) as client:
-        assert all(client.submit(SCENE.certificate()).accepted for _ in range(3))
+        assert all(verdict.accepted for verdict in camera.feed(client.submit))
         assert brief(client.directive) == "proceed clear"
 
 
 @pytest.mark.requirement("SRV-9")
 @pytest.mark.parametrize("key", [None, KEY])
-def test_a_client_gets_the_verdict_of_check(service, listen, key):
-    signs = [("Sh0", "Sh0", 0.1), ("Sh0", "Wn7", 0.3), (SNOW, "Sh1", 0.5)]
-    address, good = listen(service, key=key), SCENE.certificate()
-    cases = [good, b"", good[:-1], SCENE.certificate(signs), bytearray(good), bytes(3 << 20)]
+def test_a_client_gets_the_verdict_of_check(camera, service, listen, key):
+    signs = [SH0, SH0._replace(aside_m=-3), COVERED._replace(aside_m=5.5)]
+    address, good = listen(service, key=key), camera.certificate()
+    mixed = camera.certificate(signs, [SH0, signs[1]._replace(label="Wn7"), signs[2]])
+    cases = [good, b"", good[:-1], mixed, bytearray(good), bytes(3 << 20)]
     with Client(address, key=key) as first, Client(address, key=key) as second:
         assert first.directive is None
         for data in cases:
@@ -52,13 +62,14 @@ def test_a_client_gets_the_verdict_of_check(service, listen, key):
 
 
 @pytest.mark.requirement("SRV-9", "PRO-4")
-def test_a_pause_between_frames_is_no_delay(service, address, clock, monkeypatch):
+def test_a_pause_between_frames_is_no_delay(camera, service, address, clock, monkeypatch):
     now = [0]
     monkeypatch.setattr("monitor.tools.client.monotonic", lambda: now[0])
     with Client(address) as client:
-        for now[0] in (0.01, 0.021, 0.032, 0.043):
-            clock.advance(400)
-            client.submit(SCENE.certificate())
+        for pause in range(7):
+            now[0] = 0.01 + 0.011 * pause
+            clock.advance(200)
+            client.submit(camera.certificate())
         assert brief(client.directive) == "proceed clear"
         # The first pause was on the monitor's clock alone, so the client spent no ping on it.
         assert faults(service) == {"delay": 1}
@@ -67,19 +78,19 @@ def test_a_pause_between_frames_is_no_delay(service, address, clock, monkeypatch
 
 
 @pytest.mark.requirement("SRV-9")
-def test_a_client_outlasts_idling_and_a_restart(start, tmp_path):
+def test_a_client_outlasts_idling_and_a_restart(camera, start, tmp_path):
     service = start(channel={"idle_ms": 500})
     with Server(service, tmp_path / "s"):
         client = Client(tmp_path / "s")
         client.submit(b"")
         wait_for(lambda: service.directive().cause == "stalled")
-        assert client.submit(SCENE.certificate()).accepted
+        assert client.submit(camera.certificate()).accepted
         assert client.directive is not None
     with pytest.raises(ChannelError, match=r"^monitor at .*/s: ") as caught:
         client.submit(b"")
     assert (client.directive, caught.value.cause) == (None, None)
     with Server(service, tmp_path / "s"), client:
-        assert client.submit(SCENE.certificate()).accepted
+        assert client.submit(camera.certificate()).accepted
 
 
 @pytest.mark.requirement("SRV-9")
@@ -102,7 +113,7 @@ def test_a_client_times_out_on_a_monitor_that_hangs(service, address, monkeypatc
     client, awake = stack.enter_context(Client(address)), threading.Event()
     stack.callback(awake.set)
     client._socket.settimeout(0.05)
-    monkeypatch.setattr(service, "count", lambda _: awake.wait())
+    monkeypatch.setattr(service.counters, "fault", lambda _: awake.wait())
     time.sleep(0.011)
     with pytest.raises(ChannelError, match="timed out"):
         client.submit(b"")
@@ -114,10 +125,11 @@ def test_a_client_times_out_on_a_monitor_that_hangs(service, address, monkeypatc
 
 
 @pytest.mark.requirement("SRV-7")
-def test_a_second_connection_never_changes_the_directive(service, address, stack):
+def test_a_second_connection_never_changes_the_directive(camera, service, address, stack):
     first, second = stack.enter_context(Peer(address)), stack.enter_context(Peer(address))
-    first.proceed()
-    second.submit(SCENE.certificate([("Sh0", "Sh0", 0.1)]))
+    first.proceed(camera)
+    second.ask(Kind.PING, b"")
+    second.submit(camera.certificate([SH0]))
     second.end.request(Kind.PING, b"")
     second.ask(Kind.PING, b"")
     with Peer(address) as third:
@@ -127,15 +139,17 @@ def test_a_second_connection_never_changes_the_directive(service, address, stack
 
     first.socket.close()
     wait_for(lambda: "disconnected" in faults(service))
-    assert [second.submit(SCENE.certificate()).directive for _ in range(4)] == [None] * 4
+    assert [second.submit(camera.certificate()).directive for _ in range(4)] == [None] * 4
     assert brief(service.directive()) == "stop disconnected"
-    next_client_is_served(address)
+    next_client_is_served(address, camera)
 
 
 @pytest.mark.requirement("PRO-3", "SRV-7")
-def test_a_ping_shows_a_lost_message_but_does_not_feed_the_watchdog(service, address, clock):
+def test_a_ping_shows_a_lost_message_but_does_not_feed_the_watchdog(
+    camera, service, address, clock
+):
     with Peer(address) as peer:
-        peer.proceed()
+        peer.proceed(camera)
         clock.advance(499)
         peer.ask(Kind.PING, b"")
         assert brief(service.directive()) == "proceed clear"
@@ -147,23 +161,29 @@ def test_a_ping_shows_a_lost_message_but_does_not_feed_the_watchdog(service, add
 
 
 @pytest.mark.requirement("SUP-12")
-def test_the_time_on_the_way_lowers_the_ceiling(address, clock):
+def test_the_time_on_the_way_shortens_the_room(camera, service, address, clock):
+    def room_m(wait_ms):
+        clock.advance(wait_ms)
+        assert brief(peer.submit(camera.certificate()).directive) == "proceed clear"
+        return service.status()["room_m"]
+
     with Peer(address) as peer:
-        peer.proceed()
-        prompt = peer.submit(SCENE.certificate()).directive
-        clock.advance(250)
-        assert 0 < peer.submit(SCENE.certificate()).directive.ceiling_kmh < prompt.ceiling_kmh
-        clock.advance(250.001)
-        assert brief(peer.submit(SCENE.certificate()).directive) == "stop delay"
+        peer.proceed(camera)
+        camera.feed(peer.submit, 5)
+        peer.ask(Kind.PING, b"")
+        # The picture may be 50 ms older, which is 0.28 m at the ceiling's 20 km/h.
+        assert room_m(0) - room_m(50) == pytest.approx(0.3, abs=0.11)
+        clock.advance(50.001)
+        assert brief(peer.submit(camera.certificate()).directive) == "stop delay"
 
 
 @pytest.mark.parametrize("trickles", [False, True])
-def test_a_client_that_stalls_mid_frame(start, listen, trickles):
+def test_a_client_that_stalls_mid_frame(camera, start, listen, trickles):
     service = start(channel={"stall_ms": 300})
     address = listen(service)
     with Peer(address) as peer:
-        peer.proceed()
-        message = b"".join(peer.end.request(Kind.CERTIFICATE, SCENE.certificate()))
+        peer.proceed(camera)
+        message = b"".join(peer.end.request(Kind.CERTIFICATE, camera.certificate()))
         peer.socket.sendall(message[:999])
 
         def dropped():
@@ -173,24 +193,25 @@ def test_a_client_that_stalls_mid_frame(start, listen, trickles):
 
         wait_for(dropped)
         assert brief(service.directive()) == "stop stalled"
-    next_client_is_served(address)
+    next_client_is_served(address, camera)
 
 
 @pytest.mark.requirement("PRO-4")
-def test_a_client_that_never_reads_builds_no_queue(service, address):
+def test_a_client_that_never_reads_builds_no_queue(camera, service, address):
     with Peer(address) as peer:
-        peer.proceed()
+        peer.proceed(camera)
+        data = camera.certificate()
         with pytest.raises(ConnectionError):
             for _ in range(1000):
-                peer.send(Kind.CERTIFICATE, SCENE.certificate())
-        assert service.status()["verdicts"] == {"accepted": 4}
+                peer.send(Kind.CERTIFICATE, data)
+        assert service.status()["verdicts"] == {"accepted": FRAMES_TO_SET_OFF + 1}
         assert brief(service.directive()) == "stop overrun"
-        next_client_is_served(address)
+        next_client_is_served(address, camera)
 
 
 def test_a_client_that_leaves_a_long_reply_unread(start, listen):
     service = start(channel={"stall_ms": 300}, limits={"signs": 1024})
-    address, (label, box) = listen(service), SCENE.claims([(SNOW, "Sh1", 0.1)])[0]
+    address, (label, box) = listen(service), SCENE.claims([COVERED])[0]
     noise = np.random.default_rng(0).integers(0, 256, (144, 256), np.uint8)
     with Peer(address) as peer:
         peer.send(Kind.CERTIFICATE, build_certificate(noise, [(label, box)] * 1024))
@@ -198,9 +219,9 @@ def test_a_client_that_leaves_a_long_reply_unread(start, listen):
 
 
 @pytest.mark.requirement("PRO-5")
-def test_a_client_that_announces_4_gib(service, address):
+def test_a_client_that_announces_4_gib(camera, service, address):
     with Peer(address) as peer:
-        peer.proceed()
+        peer.proceed(camera)
         request = peer.end.request(Kind.CERTIFICATE, b"")
         fields = bytearray(b"".join(request)[:44])
         fields[8:12] = b"\xff" * 4
@@ -208,7 +229,7 @@ def test_a_client_that_announces_4_gib(service, address):
         with pytest.raises(ProtocolError, match="oversize: 4294967295 bytes"):
             peer.end.open_reply(peer.receive(), request)
     assert brief(service.directive()) == "stop oversize"
-    next_client_is_served(address)
+    next_client_is_served(address, camera)
 
 
 @pytest.mark.requirement("SRV-3")
@@ -231,17 +252,17 @@ def test_the_time_limits_are_the_policys(start, monkeypatch):
     peer.send.assert_called_once_with(b"")
 
 
-def test_a_client_that_sends_noise(service, address):
+def test_a_client_that_sends_noise(camera, service, address):
     with connect(address, PATIENCE_S) as peer, pytest.raises(ConnectionError):
         peer.sendall(os.urandom(8 << 20))
     assert faults(service) == {"corruption": 1}
-    next_client_is_served(address)
+    next_client_is_served(address, camera)
 
 
-def test_a_thousand_connections_displace_nobody_who_matters(service, address, stack):
+def test_a_thousand_connections_displace_nobody_who_matters(camera, service, address, stack):
     threads = threading.active_count()
     feeder, onlooker = stack.enter_context(Peer(address)), stack.enter_context(Peer(address))
-    feeder.proceed()
+    feeder.proceed(camera)
     idlers = []
     for _ in range(1000):
         idlers.append(connect(address, PATIENCE_S))
@@ -253,20 +274,20 @@ def test_a_thousand_connections_displace_nobody_who_matters(service, address, st
     assert onlooker.submit(SCENE.certificate()).verdict.accepted
     for _ in range(9):
         stack.enter_context(Peer(address))
-    assert brief(feeder.submit(SCENE.certificate()).directive) == "proceed clear"
+    assert brief(feeder.submit(camera.certificate()).directive) == "proceed clear"
     for idler in idlers:
         idler.close()
 
 
 @pytest.mark.requirement("SUP-4")
 def test_an_internal_error_stops_the_train_but_not_the_service(
-    service, address, monkeypatch, caplog
+    camera, service, address, monkeypatch, caplog
 ):
     with Peer(address) as peer, monkeypatch.context() as patch:
-        peer.proceed()
-        patch.setattr("monitor.shell.service.frame_of", None)
+        peer.proceed(camera)
+        patch.setattr("monitor.pipeline.frame_of", None)
         with pytest.raises(ConnectionError):
-            peer.submit(SCENE.certificate())
+            peer.submit(camera.certificate())
     assert brief(service.directive()) == "stop internal_error"
     assert caplog.messages == ["internal error"]
-    next_client_is_served(address)
+    next_client_is_served(address, camera)

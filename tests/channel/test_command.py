@@ -8,24 +8,25 @@ import signal
 import sys
 import threading
 from contextlib import closing
-from functools import partial
 
 import cv2
 import msgspec
 import pytest
 
-from bench.channel_cases import SNOW
 from controller import build_certificate
 from monitor import Client, Policy, check, read_key
 from monitor.shell import control
-from monitor.shell.sockets import Listener, connect
+from monitor.shell.sockets import Listener
 from monitor.tools import operate
 from monitor.tools.cli import _parser, main
 from tests.channel.helpers import (
+    COVERED,
     KEY,
     PATIENCE_S,
     SCENE,
-    drive,
+    SH0,
+    SH1,
+    Ride,
     make_policy,
     write_key,
     write_policy,
@@ -81,12 +82,15 @@ def serve(run, monkeypatch, stack):
 @pytest.fixture
 def operator(start, run, stack, tmp_path):
     service = start(tmp_path / "journal")
-    stack.enter_context(closing(Listener("c", None, partial(control.answer, service))))
+    stack.enter_context(closing(Listener("c", None, control.Control(service).accepted)))
     return service
 
 
 def test_check(run, tmp_path):
-    good, bad = SCENE.certificate(), SCENE.certificate([("Sh1", "Sh1", 0), (SNOW, "Wn7", 0.5)])
+    good, bad = (
+        SCENE.certificate(),
+        SCENE.certificate([SH1, COVERED._replace(label="Wn7", aside_m=-3)]),
+    )
     (tmp_path / "good").write_bytes(good)
     (tmp_path / "bad").write_bytes(bad)
     write_policy(tmp_path / "policy")
@@ -98,8 +102,8 @@ def test_check(run, tmp_path):
         1,
         [
             "bad: rejected",
-            "  Sh1 at (0, 18, 18, 36): accepted",
-            "  Wn7 at (128, 18, 146, 36): rejected",
+            "  Sh1 at (231, 96, 258, 123): accepted",
+            "  Wn7 at (151, 96, 178, 123): rejected",
             line.rstrip(),
             *(f"  {reason}" for reason in check(bad, make_policy()).reasons),
         ],
@@ -214,14 +218,14 @@ def test_the_module_is_the_command(monkeypatch, tmp_path):
     assert len(read_key(tmp_path / "key")) == 32
 
 
-@pytest.mark.requirement("SRV-3")
+@pytest.mark.requirement("SRV-3", "SRV-11")
 def test_serve(serve, tmp_path, monkeypatch):
     write_policy(tmp_path / "policy", channel={"watchdog_ms": 60_000, "max_delay_ms": 60_000})
     write_key(tmp_path / "key")
 
     def act(_):
         with Client("s", key=KEY) as client:
-            client.submit(SCENE.certificate([("Sh0", "Sh0", 0.1)]))
+            client.submit(SCENE.certificate([SH0]))
         assert operate.ask("c", {"command": "status"})["held"]
         assert sys.getswitchinterval() <= 0.0005
         assert gc.get_freeze_count()
@@ -232,7 +236,10 @@ def test_serve(serve, tmp_path, monkeypatch):
     line = "serve --socket s --key key --policy policy --state state --journal j --control c"
     status, told = serve(line, act)
     assert status == 0
-    assert list(told[0]) == ["action", "cause", "ceiling_kmh", "issued_us", "expires_us"]
+    directive = ["action", "cause", "ceiling_kmh", "issued_us", "expires_us"]
+    assert list(told[0]) == [*directive, "room_m", "limit", "holds"]
+    assert told[0]["holds"] == []
+    assert [(hold["id"], hold["began_by"]) for hold in told[-1]["holds"]] == [(1, "found")]
     assert (told[0]["cause"], told[-1]["cause"]) == ("start", "hold")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["j", "key", "policy", "state"]
 
@@ -246,71 +253,71 @@ def test_serve_ends_when_nobody_reads_its_directives(serve, tmp_path, capsys):
 
 @pytest.mark.requirement("SRV-5", "SRV-8")
 def test_the_control_commands(operator, run, tmp_path):
-    release = "release --control c --who me --why order --seconds 1.5"
+    release, ride = "release --control c --who me --why order --seconds 1.5", Ride(operator)
     assert run(release) == (2, "", "railcert-monitor: there is no hold to release\n")
-    drive(operator, [("Sh0", "Sh0", 0.1)])
-    assert run(release) == (0, json.dumps(operator.directive()._asdict(), indent=2) + "\n", "")
-    assert drive(operator, frames=38)[-2:] == ["slow released", "proceed clear"]
+    ride.run(1, [SH0])
+    assert "look at the holds [1] and name one" in run(release)[2]
+    assert "hold 2 has ended or changed" in run(f"{release} --hold 2")[2]
+    released = run(f"{release} --hold 1")
+    assert released == (0, json.dumps(operator.directive()._asdict(), indent=2) + "\n", "")
+    assert ride.run(8)[-2:] == ["slow released", "proceed clear"]
     directive = json.dumps(operator.directive()._asdict())
     assert run("region --control c --json 0.1 0.2 0.3 0.4") == (0, directive + "\n", "")
+    assert run("speed --control c --json -2.5") == (0, directive + "\n", "")
+    permit = json.loads(run("on_sight --control c --who you --why coupling --seconds 9")[1])
+    assert (permit["cause"], permit["ceiling_kmh"]) == ("on_sight", 5)
     assert json.loads(run("status --control c")[1])["region"] == [0.1, 0.2, 0.3, 0.4]
     frozen = json.loads(run("freeze --control c")[1])["frozen"]
-    assert len(list((tmp_path / frozen).iterdir())) == 39
+    assert len(list((tmp_path / frozen).iterdir())) == 9
     operator.close()
     journal = (tmp_path / "journal" / "run-000001.jsonl").read_text()
     assert '"note":{"who":"me","why":"order"}' in journal
+    assert '"note":{"who":"you","why":"coupling"}' in journal
+    assert '"event":"Speed","fields":[-694]' in journal
 
 
-@pytest.mark.requirement("SRV-5")
-@pytest.mark.parametrize(
-    "request_", [b"\n", b'{"command":"go"}\n', b'{"command":"\xff"}\n', b"[" * 4096]
-)
-def test_a_bad_control_request_gets_an_error(operator, request_):
-    with connect("c", PATIENCE_S) as peer:
-        peer.sendall(request_)
-        assert list(json.loads(peer.recv(9999))) == ["error"]
-    assert operate.ask("c", {"command": "status"})["held"] is False
-
-
-@pytest.mark.requirement("SRV-5")
-def test_a_silent_operator_does_not_block_the_next(operator, monkeypatch):
-    monkeypatch.setattr(control, "REQUEST_S", 0.01)
-    with connect("c", PATIENCE_S) as peer:
-        assert peer.recv(1) == b""
+@pytest.mark.requirement("SUP-14")
+@pytest.mark.parametrize("kmh", ["nan", "inf", "1e7"])
+def test_a_speed_that_is_no_number_is_refused(operator, run, kmh):
+    status, output, errors = run(f"speed --control c {kmh}")
+    assert (status, output) == (2, "")
+    assert errors.startswith("railcert-monitor: ")
 
 
 @pytest.mark.requirement("SRV-5")
 def test_the_controllers_socket_takes_no_control_request(service, listen, run):
-    drive(service, [("Sh0", "Sh0", 0.1)])
+    Ride(service).run(1, [SH0])
     status, _, errors = run(f"release --control {listen(service)} --who a --why b --seconds 9")
     assert (status, service.status()["held"]) == (2, True)
     assert "no control socket answers" in errors
 
 
 @pytest.mark.requirement("JOU-5")
-def test_replay(operator, run, tmp_path):
-    drive(operator, frames=3)
+def test_replay(camera, operator, run, tmp_path):
+    camera.feed(operator.submit, 7)
     operator.close()
     write_policy(tmp_path / "other", channel={"frames_to_proceed": 2})
     status, output, _ = run("replay journal --policy other")
-    assert (status, output.splitlines()[:-1]) == (
+    lines = output.splitlines()
+    assert (status, lines[:-2] + lines[-1:]) == (
         0,
         [
             "verified",
             f"head: {operator.status()['journal']['head']}",
-            "records: 5",
-            "directives recomputed: 4",
-            "verdicts recomputed: 3",
+            "records: 9",
+            "directives recomputed: 8",
+            "verdicts recomputed: 7",
             "certificates gone: 0",
             "problems: 0",
             "notes: 0",
             "changes: 1",
+            "older records: 0",
         ],
     )
-    assert output.splitlines()[-1].startswith("  run-000001.jsonl:3 ")
+    assert lines[-2].startswith("  run-000001.jsonl:8 ")
     next((tmp_path / "journal" / "ring").iterdir()).write_bytes(b"")
     output = run("replay journal")[1]
     assert output.startswith("NOT VERIFIED\n")
-    assert output.endswith("changes: 0\n")
+    assert "\nchanges: 0\n" in output
     status, output, _ = run("replay journal --json")
     assert (status, json.loads(output)["problems"]["count"]) == (1, 1)

@@ -3,6 +3,7 @@ import hashlib
 import json
 import os
 import platform
+import re
 import threading
 import time
 from datetime import UTC, datetime
@@ -14,14 +15,15 @@ import msgspec
 import numpy as np
 import pytest
 
+from bench.channel_cases import sealed
 from bench.data import ROOT
 from monitor import Cause, ChannelError, Client, Policy, Service
 from monitor.shell.ring import Ring
 from monitor.tools.replay import Findings, replay
-from tests.channel.helpers import KEY, SCENE, brief, drive, make_policy, wait_for, write_key
+from tests.channel.helpers import COVERED, KEY, SH0, Ride, brief, make_policy, wait_for, write_key
 
 pytestmark = pytest.mark.requirement("JOU-1", "JOU-5")
-SH0 = [("Sh0", "Sh0", 0.1)]
+EVENTS = "Frame Frame Frame Speed Frame Frame Tick Release Region OnSight Frame Frame Tick Fault"
 FIRST, SECOND = "run-000001.jsonl", "run-000002.jsonl"
 
 
@@ -35,16 +37,24 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def ride(start, folder, clock):
-    """A finished run with every kind of event."""
+def run(start, folder, clock):
+    """A finished run with every kind of event. `EVENTS` lists them."""
     with start(folder) as service:
-        drive(service, frames=3)
+        ride = Ride(service)
+        ride.reports = False
+        ride.run(3)
         service.directive()
-        drive(service, SH0)
-        service.release("Jürgen", "order 12", 1)
+        service.report_speed(0)
+        for signs in [SH0], [SH0, COVERED._replace(aside_m=-3)]:
+            ride.run(1, signs)
+            clock.advance(300 - 1)
+        clock.advance(100)
+        assert service.directive().ceiling_kmh > 0
+        service.release("Jürgen", "order 12", 1, hold=1)
         service.set_region(0, 0, 0.5, 1)
+        service.on_sight("Jürgen", "to couple", 1)
         service.submit(b"junk")
-        drive(service, SH0, 3)
+        ride.run()
         clock.advance(500)
         service.directive()
     return folder / FIRST
@@ -67,12 +77,12 @@ def no_space(*_):
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
-def test_the_records(ride, folder):
-    start, *steps = bodies(ride)
+def test_the_records(run, folder):
+    start, *steps = bodies(run)
     assert folder.stat().st_mode & 0o027 == 0
     assert abs(datetime.now(UTC) - datetime.fromisoformat(start["utc"])).total_seconds() < 3600
-    assert (start["record"], start["version"], start["previous"]) == ("start", 1, "0" * 64)
-    assert (start["held"], start["policy"]["train"]["top_speed_kmh"]) == (False, 40)
+    assert (start["record"], start["version"], start["previous"]) == ("start", 2, "0" * 64)
+    assert (start["kept"], start["policy"]["train"]["top_speed_kmh"]) == ([False, False, 0], 40)
     source = b"".join(path.read_bytes() for path in sorted((ROOT / "monitor").rglob("*.py")))
     assert start["software"].pop("monitor_sha256") == hashlib.sha256(source).hexdigest()
     assert sorted(path.name for path in folder.iterdir()) == ["lock", "ring", FIRST]
@@ -82,39 +92,43 @@ def test_the_records(ride, folder):
         "numpy": np.__version__,
         "opencv": cv2.__version__,
     }
-    events = "Frame Frame Frame Frame Release Region Fault Frame Frame Frame Tick Fault"
-    assert [step["event"] for step in steps] == events.split()
+    assert [step["event"] for step in steps] == EVENTS.split()
     assert all(step["utc"].endswith("+00:00") for step in steps)
-    assert (steps[2]["directive"][0], steps[2]["verdict"]["accepted"]) == ("proceed", True)
-    assert steps[4]["note"] == {"who": "Jürgen", "why": "order 12"}
-    name, sha256 = "000001-000000000005.msgpack", hashlib.sha256(b"junk").hexdigest()
-    assert steps[6]["certificate"] == {"name": name, "sha256": sha256}
+    assert (steps[2]["directive"][1], steps[2]["verdict"]["accepted"]) == ("confirming", True)
+    assert [steps[n]["directive"][:2] for n in (6, 12)] == [["slow", "hold"], ["stop", "silence"]]
+    assert steps[7]["note"] == {"who": "Jürgen", "why": "order 12"}
+    assert steps[9]["note"] == {"who": "Jürgen", "why": "to couple"}
+    name, sha256 = "000001-000000000006.msgpack", hashlib.sha256(b"junk").hexdigest()
+    assert steps[10]["certificate"] == {"name": name, "sha256": sha256}
     assert (folder / "ring" / name).read_bytes() == b"junk"
 
 
-def test_replay_recomputes_everything(ride, folder):
+def test_replay_recomputes_everything(run, folder):
     none = {"count": 0, "first": []}
     assert msgspec.to_builtins(replay(folder)) == {
-        "head": json.loads(ride.read_bytes().splitlines()[-1])["hash"],
-        "records": 13,
-        "directives_recomputed": 12,
-        "verdicts_recomputed": 8,
+        "head": json.loads(run.read_bytes().splitlines()[-1])["hash"],
+        "records": 15,
+        "directives_recomputed": 14,
+        "verdicts_recomputed": 7,
         "certificates_gone": 0,
         **dict.fromkeys(["problems", "notes", "changes"], none),
+        "older_records": [],
     }
-    rewrite(ride, bodies(ride))
+    rewrite(run, bodies(run))
     assert replay(folder, make_policy()).changes == replay(folder).problems == Findings()
 
 
-def test_replay_of_a_keyed_and_sealed_run(start, listen, folder, clock, tmp_path):
+def test_replay_of_a_keyed_and_sealed_run(camera, start, listen, folder, clock, tmp_path):
     service = start(folder, channel={"camera_key_file": write_key(tmp_path / "camera")})
     with Client(listen(service, key=bytes(32)), key=bytes(32)) as client:
         for counter in [1, 2, 3, 3]:
-            clock.advance(40)
-            client.submit(SCENE.sealed(KEY, SCENE.picture(), counter, clock.utc() - 30_000))
+            pixels = camera.picture()
+            client.submit(
+                camera.certify(pixels, **sealed(KEY, pixels, counter, clock.utc() - 30_000))
+            )
         service.close()
-    assert bodies(folder / FIRST)[1]["fields"][1] == clock() - 150_000
-    assert service.status()["stops"] == {"frozen": 1}
+    assert bodies(folder / FIRST)[1]["fields"][1] == clock() - 630_000
+    assert service.status()["faults"]["frozen"] == 1
     report = replay(folder)
     assert (report.problems, report.verdicts_recomputed) == (Findings(), 4)
     assert service.status()["journal"] == {"head": report.head, "failure": None}
@@ -132,28 +146,50 @@ def test_a_certificate_from_the_socket_is_hashed_once(start, listen, folder, mon
     assert bodies(folder / FIRST)[1]["certificate"]["sha256"] == hashlib.sha256(b"junk").hexdigest()
 
 
-def test_replay_says_what_another_policy_would_have_changed(ride, folder):
-    (change, _) = replay(folder, make_policy(channel={"frames_to_proceed": 2})).changes.first
+def test_replay_says_what_another_policy_would_have_changed(run, folder):
+    (change, *_) = replay(folder, make_policy(channel={"frames_to_proceed": 1})).changes.first
     assert change == (
-        f"{FIRST}:3 {bodies(ride)[2]['utc']}: accepted, stop at 0 km/h (confirming) "
-        f"-> accepted, proceed at {bodies(ride)[3]['directive'][2]} km/h (clear)"
+        f"{FIRST}:7 {bodies(run)[6]['utc']}: rejected, stop at 0 km/h (hold) "
+        "-> rejected, slow at 10 km/h (hold)"
     )
     changes = replay(folder, make_policy(limits={"image_width": 99})).changes.first
     assert changes[0].endswith("-> rejected, stop at 0 km/h (malformed)")
-    assert changes[-1].endswith(": stop at 0 km/h (silence) -> stop at 0 km/h (malformed)")
+    assert changes[5].endswith(": slow at 10 km/h (hold) -> stop at 0 km/h (hold)")
 
 
-def test_a_certificate_that_only_another_policy_reads_is_replayed(start, folder):
+def test_a_certificate_that_only_another_policy_reads_is_replayed(start, folder, camera):
     with start(folder, limits={"image_width": 99}) as service:
-        drive(service, frames=3)
-    assert "-> accepted, proceed" in replay(folder, make_policy()).changes.first[2]
+        camera.feed(service.submit)
+    assert "-> accepted, proceed" in replay(folder, make_policy()).changes.first[7]
+
+
+def test_a_whole_approach_recomputes_exactly_and_under_a_weaker_brake_is_slower(start, folder):
+    with start(folder) as service:
+        ride, rng = Ride(service), np.random.default_rng(0)
+        ride.go()
+        for frame in range(60):
+            ride.reports = frame % 20 < 12
+            ride.run(1, [SH0._replace(along_m=45)])
+            service.clock.advance(int(rng.integers(100)))
+            service.directive()
+    report = replay(folder, service.policy)
+    assert (report.problems, report.changes, report.verdicts_recomputed) == (
+        Findings(),
+        Findings(),
+        60,
+    )
+    weaker = replay(folder, make_policy(train={"braking_m_s2": 0.3}))
+    assert weaker.problems == Findings()
+    ceilings = [re.findall(r"(\d+) km/h", change) for change in weaker.changes.first]
+    assert ceilings[0] == ["15", "10"]
+    assert sum(int(was) - int(would_be) for was, would_be in ceilings) > 0
 
 
 @pytest.mark.parametrize("damage", ["edit", "drop", "swap", "noise", "no start", "two starts"])
-def test_a_damaged_chain_is_found(ride, start, folder, damage):
+def test_a_damaged_chain_is_found(run, start, folder, damage):
     start(folder).close()
-    lines, records = ride.read_bytes().splitlines(keepends=True), bodies(ride)
-    ride.write_bytes(
+    lines, records = run.read_bytes().splitlines(keepends=True), bodies(run)
+    run.write_bytes(
         {
             "edit": b"".join(lines).replace(b"order 12", b"order 13"),
             "drop": b"".join(lines[:5] + lines[6:]),
@@ -161,18 +197,18 @@ def test_a_damaged_chain_is_found(ride, start, folder, damage):
         }.get(damage, b"".join(lines[:5]) + b"\xff\n")
     )
     if "start" in damage:
-        rewrite(ride, records[1:] if damage == "no start" else records[:5] + records)
+        rewrite(run, records[1:] if damage == "no start" else records[:5] + records)
     (problem,) = replay(folder).problems.first
-    sound = 0 if damage == "no start" else 5
+    sound = {"no start": 0, "edit": 8}.get(damage, 5)
     assert problem.startswith(f"{FIRST}, after record {sound}: ")
     assert damage == "noise" or problem.endswith(f"the chain breaks at line {sound + 1}")
 
 
-def test_a_run_cut_short_breaks_the_chain_to_the_next(ride, start, folder):
+def test_a_run_cut_short_breaks_the_chain_to_the_next(run, start, folder):
     start(folder).close()
-    ride.write_bytes(b"".join(ride.read_bytes().splitlines(keepends=True)[:-2]))
+    run.write_bytes(b"".join(run.read_bytes().splitlines(keepends=True)[:-2]))
     assert replay(folder).problems.first == [
-        f"{SECOND}, after record 11: the chain breaks at line 1"
+        f"{SECOND}, after record 13: the chain breaks at line 1"
     ]
 
 
@@ -184,34 +220,34 @@ def test_a_run_cut_short_breaks_the_chain_to_the_next(ride, start, folder):
         ("directive", 2, 99, "directive"),
     ],
 )
-def test_a_forged_record_is_found(ride, folder, field, key, value, name):
-    records = bodies(ride)
+def test_a_forged_record_is_found(run, folder, field, key, value, name):
+    records = bodies(run)
     records[3][field][key] = value
-    rewrite(ride, records)
+    rewrite(run, records)
     (problem,) = replay(folder).problems.first
     assert problem.startswith(f"{FIRST}:4 {records[3]['utc']}: the {name} was ")
 
 
-def test_other_versions(ride, folder):
-    records = bodies(ride)
+def test_other_versions(run, folder):
+    records = bodies(run)
     records[0]["software"] = {"opencv": "3"}
-    rewrite(ride, records)
+    rewrite(run, records)
     note = f"{FIRST}:1 {records[0]['utc']}: written by other software: {{'opencv': '3'}}"
     assert replay(folder).notes.first == [note]
-    records[0]["version"] = 2
-    rewrite(ride, records)
+    records[0]["version"] = 3
+    rewrite(run, records)
     assert "$.version" in replay(folder).problems.first[0]
 
 
 @pytest.mark.requirement("JOU-2")
-def test_changed_and_missing_certificates(ride, folder):
+def test_changed_and_missing_certificates(run, folder):
     first, second, third, *_ = sorted((folder / "ring").iterdir())
     first.unlink()
     second.unlink()
     third.write_bytes(b"other")
     report = replay(folder)
-    assert (report.certificates_gone, report.verdicts_recomputed) == (2, 5)
-    where = f"{FIRST}:4 {bodies(ride)[3]['utc']}"
+    assert (report.certificates_gone, report.verdicts_recomputed) == (2, 4)
+    where = f"{FIRST}:4 {bodies(run)[3]['utc']}"
     assert report.problems.first == [f"{where}: {third.name} is not the recorded certificate"]
 
 
@@ -223,25 +259,25 @@ def test_only_the_first_findings_are_listed():
 
 
 @pytest.mark.requirement("JOU-3")
-def test_the_chain_goes_on_after_torn_and_empty_runs(ride, start, folder):
-    ride.write_bytes(ride.read_bytes()[:-9])
+def test_the_chain_goes_on_after_torn_and_empty_runs(run, start, folder):
+    run.write_bytes(run.read_bytes()[:-9])
     (folder / SECOND).touch()
     (folder / "run-000003.jsonl").write_bytes(b'{"hash"')
     start(folder).close()
     one_line = folder / "run-000004.jsonl"
     one_line.write_bytes(one_line.read_bytes()[:-1])
     start(folder).close()
-    assert bodies(folder / "run-000005.jsonl")[0]["held"]
+    assert bodies(folder / "run-000005.jsonl")[0]["kept"] == [True, True, 2]
     report = replay(folder)
-    assert (report.problems.count, report.records, report.notes.count) == (0, 15, 4)
+    assert (report.problems.count, report.records, report.notes.count) == (0, 17, 4)
     assert report.notes.first[0] == f"{FIRST}: no shutdown is recorded, so its end may be missing"
 
 
-def test_old_runs_may_be_removed(ride, start, folder):
+def test_old_runs_may_be_removed(run, start, folder):
     head = replay(folder).head
-    ride.rename(ride := folder / "run-123456.jsonl")
+    run.rename(run := folder / "run-123456.jsonl")
     start(folder).close()
-    ride.unlink()
+    run.unlink()
     report = replay(folder)
     assert report.problems.count == 0
     assert report.notes.first == [
@@ -283,11 +319,11 @@ def test_the_ring_keeps_the_newest_within_its_size_across_restarts(tmp_path):
 
 
 @pytest.mark.requirement("JOU-2")
-def test_frozen_certificates_outlast_the_ring(start, folder, monkeypatch):
+def test_frozen_certificates_outlast_the_ring(camera, start, folder, monkeypatch):
     service = start(folder, journal={"ring_bytes": 400_000})
-    drive(service, frames=3)
+    camera.feed(service.submit, 3)
     frozen = service.freeze()
-    drive(service, frames=3)
+    camera.feed(service.submit, 3)
     assert [path.stem[-1] for path in sorted(frozen.iterdir())] == ["2", "3"]
     monkeypatch.setattr(Path, "rename", no_space)
     with pytest.raises(ChannelError, match="No space left"):
@@ -305,33 +341,36 @@ def test_frozen_certificates_outlast_the_ring(start, folder, monkeypatch):
 @pytest.mark.parametrize("stops", [True, False])
 def test_a_full_disk_is_never_silent(start, folder, monkeypatch, caplog, where, stops):
     service = start(folder, journal={} if stops else {"stop_on_failure": False})
-    drive(service, frames=3)
+    ride = Ride(service).set_off()
     with monkeypatch.context() as patch:
         patch.setattr(*((Path, "write_bytes") if where == "ring" else (os, "fsync")), no_space)
-        drive(service)
+        ride.run()
         wait_for(lambda: service.status()["journal"]["failure"])
-    assert drive(service, frames=4) == ["stop journal_failed" if stops else "proceed clear"] * 4
+    assert ride.run(4) == ["stop journal_failed" if stops else "proceed clear"] * 4
     assert caplog.messages == [
         "the journal has failed, and records no more: [Errno 28] No space left on device"
     ]
     assert service.status()["faults"]["journal_failed"] >= 4
     service.close()
-    assert len(list((folder / "ring").iterdir())) <= 4
+    assert len(list((folder / "ring").iterdir())) <= 9
     assert (replay(folder).problems.count, replay(folder).notes.count) == (0, 1)
 
 
 @pytest.mark.requirement("JOU-4", "SRV-3")
-def test_a_disk_that_hangs_does_not_hold_up_the_watchdog(start, folder, clock, monkeypatch, stack):
-    service, hangs, wakes = start(folder), threading.Event(), threading.Event()
+def test_a_disk_that_hangs_does_not_hold_up_the_watchdog(
+    camera, start, folder, clock, monkeypatch, stack
+):
+    service, hangs, wakes = start(folder, ticks=True), threading.Event(), threading.Event()
     stack.callback(wakes.set)
     monkeypatch.setattr(os, "fsync", lambda _: hangs.set() or wakes.wait())
-    drive(service, frames=3)
+    camera.feed(service.submit, 1)
     hangs.wait()
-    monkeypatch.setattr(Path, "write_bytes", lambda *_: wakes.wait())
+    hangs.clear()
+    monkeypatch.setattr(Path, "write_bytes", lambda *_: hangs.set() or wakes.wait())
     threading.Thread(target=service.submit, args=(b"",)).start()
-    wait_for(lambda: service.status()["verdicts"].get("rejected"))
+    hangs.wait()
     clock.advance(500)
-    assert next(each for each in service.directives() if each.action == "stop").cause == "silence"
+    assert any(each.cause == "silence" for each in service.directives())
 
     monkeypatch.setattr("monitor.shell.journal.MAX_BACKLOG", service._journal._queue.qsize() + 1)
     assert brief(service.stop(Cause.DELAY)) == "stop delay"
@@ -343,8 +382,9 @@ def test_a_disk_that_hangs_does_not_hold_up_the_watchdog(start, folder, clock, m
     assert not wakes.is_set()
 
 
-def test_the_watchdogs_own_firing_is_recorded(start, folder, clock):
-    drive(start(folder, channel={"watchdog_ms": 20, "heartbeat_ms": 19}))
+def test_the_watchdogs_own_firing_is_recorded(camera, start, folder, clock):
+    service = start(folder, ticks=True, channel={"watchdog_ms": 20, "heartbeat_ms": 19})
+    service.submit(camera.certificate())
     clock.advance(20)
     wait_for(lambda: (folder / FIRST).read_bytes().count(b"\n") >= 3)
     last = bodies(folder / FIRST)[2]

@@ -7,28 +7,43 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 from configparser import ConfigParser
 
 import msgspec
 import pytest
 
 from bench.data import ROOT
-from monitor import Client, check
+from monitor import Client, Service, check
 from monitor.endpoints import Answer
 from monitor.tools import operate
 from monitor.tools.cli import _parser
 from monitor.tools.replay import replay
-from tests.channel.helpers import PATIENCE_S, SCENE, brief, wait_for, write_policy
+from tests.channel.helpers import (
+    FRAME_MS,
+    FRAMES_TO_SET_OFF,
+    PATIENCE_S,
+    SCENE,
+    SH0,
+    Camera,
+    Clock,
+    brief,
+    untimed,
+    wait_for,
+    write_policy,
+)
 
 pytestmark = pytest.mark.requirement("SRV-3")
 # A watchdog that outlasts a loaded machine, on a train so slow that the range allows it.
-PATIENT = {"watchdog_ms": 10_000, "max_delay_ms": 10_000, "heartbeat_ms": 5}
+PATIENT = dict.fromkeys(["watchdog_ms", "max_delay_ms", "max_picture_age_ms"], 10_000)
 SERVE = "-m monitor serve --socket {0}/s --control {0}/c --state {0}/state --policy {0}/policy"
 
 
 @pytest.fixture
 def spawn(stack, tmp_path):
-    write_policy(tmp_path / "policy", channel=PATIENT, train={"top_speed_kmh": 5})
+    write_policy(
+        tmp_path / "policy", channel=PATIENT | {"heartbeat_ms": 5}, train={"top_speed_kmh": 5}
+    )
 
     def spawn(line):
         command = [sys.executable, *line.format(tmp_path).split()]
@@ -42,9 +57,12 @@ def spawn(stack, tmp_path):
 
 
 def get_moving(client):
-    for _ in range(3):
+    def is_moving():
+        time.sleep(0.05)
         client.submit(SCENE.certificate())
-    assert brief(client.directive) == "proceed clear"
+        return brief(client.directive) == "proceed clear"
+
+    wait_for(is_moving)
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
@@ -65,8 +83,7 @@ def test_a_blocked_reader_holds_up_neither_the_service_nor_its_end(spawn, tmp_pa
     process = spawn(SERVE)
     fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 4096)
     with Client(tmp_path / "s") as client:
-        for _ in range(100):
-            client.submit(SCENE.certificate())
+        get_moving(client)
     wait_for(
         lambda: operate.ask(tmp_path / "c", {"command": "status"})["stops"] == {"disconnected": 1}
     )
@@ -80,14 +97,15 @@ def test_after_kill_9_the_hold_and_the_journal_are_there(spawn, tmp_path):
     process = spawn(line)
     with Client(tmp_path / "s") as client:
         get_moving(client)
-        wait_for(lambda: run.read_bytes().count(b"\n") == 4)
-        client.submit(SCENE.certificate([("Sh0", "Sh0", 0.1)]))
+        wait_for(lambda: b'"proceed"' in run.read_bytes())
+        client.submit(SCENE.certificate([SH0]))
         process.kill()
         process.wait()
         process = spawn(line)
         for _ in range(4):
             client.submit(SCENE.certificate())
         assert brief(client.directive) == "stop hold"
+        assert (tmp_path / "state").read_text() == "railcert state 2: held moving 000000000002\n"
         process.terminate()
         process.wait()
     report = replay(tmp_path / "j")
@@ -99,7 +117,8 @@ def test_after_kill_9_the_hold_and_the_journal_are_there(spawn, tmp_path):
 def test_a_write_that_the_kernel_refuses_gives_stop(spawn, tmp_path):
     process = spawn(SERVE + " --journal {0}/j")
     with Client(tmp_path / "s") as client:
-        get_moving(client)
+        client.submit(SCENE.certificate())
+        assert brief(client.directive) == "stop confirming"
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
         assert client.submit(SCENE.certificate()).accepted
         assert brief(client.directive) == "stop journal_failed"
@@ -115,10 +134,10 @@ def test_the_embedding_example(spawn, tmp_path):
 
 
 @pytest.mark.requirement("PRO-1", "PRO-7")
-def test_the_c_client(start, listen, tmp_path):
+def test_the_c_client(start, listen, tmp_path, clock, monkeypatch):
     flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-o", tmp_path / "client"]
     subprocess.run(["cc", *flags, ROOT / "examples" / "client.c"], check=True)
-    service = start(limits={"certificate_bytes": 200_000})
+    service = start(limits={"certificate_bytes": 300_000})
     address = listen(service)
 
     def submit(*certificates):
@@ -127,15 +146,24 @@ def test_the_c_client(start, listen, tmp_path):
             path.write_bytes(data)
         return subprocess.run([tmp_path / "client", address, *paths], capture_output=True)
 
-    good = [SCENE.certificate() for _ in range(3)]
+    def in_its_time(data, **keywords):
+        clock.advance(FRAME_MS)
+        return Service.submit(service, data, **keywords)
+
+    monkeypatch.setattr(service, "submit", in_its_time)
+    camera = Camera(Clock())
+    good = [camera.certificate() for _ in range(FRAMES_TO_SET_OFF)]
     result = submit(*good)
     answers = [msgspec.json.decode(line, type=Answer) for line in result.stdout.splitlines()]
     assert [answer.verdict for answer in answers] == [check(data, service.policy) for data in good]
     assert (result.returncode, brief(answers[-1].directive)) == (0, "proceed clear")
+    last = json.loads(result.stdout.splitlines()[-1])
+    assert last[1] == ["proceed", "clear", 20, clock(), clock() + 500_000]
+    assert json.loads(submit(untimed(camera.certificate())).stdout)[1][:2] == ["stop", "untimed"]
     assert submit(b"", good[0]).returncode == 1
     result = submit(bytes(3_000_000))
     assert result.returncode == 2
-    assert result.stderr == b"client: oversize: 3000000 bytes, limit 200000\n"
+    assert result.stderr == b"client: oversize: 3000000 bytes, limit 300000\n"
 
 
 @pytest.mark.requirement("SRV-5")

@@ -9,7 +9,7 @@ import pytest
 from monitor import Cause, Server
 from monitor.protocol import Kind, Outgoing, ProtocolError, Reader
 from monitor.shell.sockets import connect, hang_up
-from tests.channel.helpers import KEY, PATIENCE_S, SCENE, Peer, wait_for
+from tests.channel.helpers import FRAMES_TO_SET_OFF, KEY, PATIENCE_S, Peer, wait_for
 
 pytestmark = pytest.mark.requirement("PRO-2", "PRO-3", "PRO-4", "PRO-6", "SRV-8")
 
@@ -53,10 +53,10 @@ def flipped(data):
     "threat",
     ["repetition", "deletion", "insertion", "resequencing", "corruption", "delay", "masquerade"],
 )
-@pytest.mark.parametrize("frames_before", [1, 3], ids=["at_stop", "at_proceed"])
-def test_a_threat_gives_stop_and_is_counted(service, clock, stack, threat, frames_before):
+@pytest.mark.parametrize("frames_before", [1, FRAMES_TO_SET_OFF], ids=["at_stop", "at_proceed"])
+def test_a_threat_gives_stop_and_is_counted(camera, service, clock, stack, threat, frames_before):
     def late(first, _):
-        clock.advance(251)
+        clock.advance(51)
         return [first]
 
     faults = {
@@ -70,15 +70,16 @@ def test_a_threat_gives_stop_and_is_counted(service, clock, stack, threat, frame
     }
     proxy = Proxy(stack.enter_context(Server(service, ("127.0.0.1", 0), key=KEY)).address)
     peer = stack.enter_context(Peer(proxy.address, KEY))
-    for _ in range(frames_before):
-        before = peer.submit(SCENE.certificate()).directive
+    before = camera.feed(peer.submit, frames_before)[-1].directive
     assert before.action == ("stop" if frames_before == 1 else "proceed")
+    data = camera.certificate()
+    service.directive()  # the heartbeat that is due by now
     published = service.directives()
     next(published)
 
     proxy.fault = faults[threat]
     for _ in range(2):
-        request = peer.send(Kind.CERTIFICATE, SCENE.certificate())
+        request = peer.send(Kind.CERTIFICATE, data)
     wait_for(lambda: service.directive().cause == threat and threat in service.status()["faults"])
 
     # A swap shows first as a gap.
@@ -91,6 +92,6 @@ def test_a_threat_gives_stop_and_is_counted(service, clock, stack, threat, frame
     service.close()
     *_, last = told = list(published)
     assert last.cause == Cause.SHUTDOWN
-    # Before the fault, the first of two copies is a sound frame, and a heartbeat may fall due.
-    renewals = threat in ("repetition", "delay") and before.action == "proceed"
+    # Before the fault, the first of two copies is a sound frame.
+    renewals = threat == "repetition" and before.action == "proceed"
     assert [each.action for each in told[renewals:] if each.action != "stop"] == []

@@ -81,9 +81,23 @@ def test_the_journal_verifies_with_every_record(replay):
     assert (report["problems"]["count"], report["certificates_gone"]) == (0, 3)
 
 
-def test_the_journal_is_recomputed(replay):
+def test_the_journal_lists_every_record_and_says_that_older_rules_made_them(stored, replay):
     report = replay()
-    assert (report["directives_recomputed"], report["verdicts_recomputed"]) == (15, 7)
+    assert (report["directives_recomputed"], report["verdicts_recomputed"]) == (0, 0)
+    notes = [note.partition(": ") for note in report["notes"]["first"]]
+    assert [run for run, _, _ in notes] == ["run-000001.jsonl", "run-000002.jsonl"]
+    assert all("older rules of version 1" in note for _, _, note in notes)
+    written = [
+        (f"{run.name}:{number}", json.loads(line)["body"])
+        for run in sorted((stored / "journal").glob("run-*"))
+        for number, line in enumerate(run.read_text().splitlines(), 1)
+    ]
+    for listed, (where, body) in zip(report["older_records"], written, strict=True):
+        assert listed.startswith(f"{where} {body['utc']}: {body.get('event', body['record'])}")
+        if body["record"] == "step":
+            action, cause, ceiling_kmh, _, _ = body["directive"]
+            assert f"{action} at {ceiling_kmh} km/h ({cause})" in listed
+    assert "by dispatcher: written order 12" in "".join(report["older_records"])
 
 
 def test_a_changed_record_breaks_the_journals_chain(stored, replay):
@@ -104,4 +118,6 @@ def test_a_new_run_continues_the_journal(stored, replay):
     Service(Policy(), journal=stored / "journal").close()
     first_line = (stored / "journal" / "run-000003.jsonl").read_text().partition("\n")[0]
     assert json.loads(first_line)["body"]["previous"] == HEAD
-    assert replay()["records"] > RECORDS
+    report = replay()
+    assert (report["records"], report["directives_recomputed"]) == (RECORDS + 2, 1)
+    assert len(report["older_records"]) == RECORDS

@@ -1,0 +1,142 @@
+"""What the state file keeps across a restart."""
+
+import errno
+import os
+from contextlib import closing
+
+import pytest
+
+from monitor import ChannelError, Service
+from monitor.shell.statefile import StateFile
+from tests.channel.helpers import CONFIRMING, PROCEED, SH0, SH1, Ride, brief, make_policy
+
+pytestmark = pytest.mark.requirement("SRV-4")
+FREE = b"railcert state 2: free halted 000000000000\n"
+
+
+@pytest.fixture
+def state(tmp_path):
+    return tmp_path / "state"
+
+
+def words(state):
+    held, moving, last_id = state.read_text().removeprefix("railcert state 2: ").split()
+    return held, moving, int(last_id)
+
+
+def refuse(*_):
+    raise OSError(errno.EIO, "Input/output error")
+
+
+def test_a_train_that_can_move_needs_a_state_file():
+    with pytest.raises(ChannelError, match=r"^a policy that .* needs a state file, for holds$"):
+        Service(make_policy())
+
+
+@pytest.mark.requirement("SUP-9", "SUP-8")
+def test_a_restart_keeps_a_hold_and_a_running_release(start, state):
+    with start() as service:
+        assert (state.read_bytes(), state.stat().st_mode & 0o777) == (FREE, 0o600)
+        Ride(service).run(1, [SH0])
+        assert words(state) == ("held", "halted", 1)
+    with start() as service:
+        ride = Ride(service)
+        assert ride.run(9, [SH1]) == ["stop hold"] * 9
+        hold = {"id": 2, "distance_m": None, "began_by": "restart", "needs_release": True}
+        assert service.status()["holds"] == [hold]
+        service.release("me", "a test", 2, hold=2)
+        assert ride.run(6)[-1] == "slow released"
+    with start() as service:
+        assert (brief(service.directive()), Ride(service).holds()) == ("stop hold", [3])
+        service.release("me", "a test", 1, hold=3)
+        service.clock.advance(1000)
+    assert brief(start().directive()) == "stop start"
+
+
+def test_the_file_says_moving_before_the_train_may_move_and_until_it_must_have_halted(ride, state):
+    ride.run(2)
+    assert state.read_bytes() == FREE
+    assert (ride.run(), words(state)) == ([CONFIRMING], ("free", "moving", 0))
+    assert ride.run(5)[-1] == PROCEED
+    ride.submit(b"")
+    # From 20 km/h, a second to react and 7 s to brake.
+    for wait_ms, moving in (7900, "moving"), (100, "halted"):
+        ride.clock.advance(wait_ms)
+        ride.submit(b"")
+        assert words(state)[1] == moving
+
+
+@pytest.mark.parametrize("order", ["release", "on_sight"])
+def test_an_order_that_lets_the_train_move_is_kept_without_a_frame(start, state, order):
+    overhang_m = 40 if order == "on_sight" else 3
+    service = start(channel={"watchdog_ms": 2000}, train={"overhang_m": overhang_m})
+    ride = Ride(service)
+    ride.run(4, [SH0._replace(along_m=12)] if order == "release" else [])
+    assert words(state)[1] == "halted"
+    if order == "release":
+        service.release("me", "a test", 9, hold=1)
+    else:
+        service.on_sight("me", "a test", 9)
+    ride.clock.advance(1000)
+    assert service.directive().ceiling_kmh > 0
+    assert words(state)[1] == "moving"
+
+
+def test_after_a_restart_on_the_move_frames_count_once_the_train_must_have_halted(start, state):
+    state.write_bytes(FREE.replace(b"halted", b"moving"))
+    ride = Ride(start())
+    ride.reports = False
+    # From 40 km/h: the last directive's 0.5 s, a second to react and 13.9 s to brake.
+    ride.clock.advance(15_000)
+    assert ride.run(2) == ["stop start", CONFIRMING]
+    assert ride.run(7)[-1] == PROCEED
+
+
+def test_after_a_restart_on_the_move_a_speed_report_ends_the_wait(start, state):
+    state.write_bytes(FREE.replace(b"halted", b"moving"))
+    assert Ride(start()).run(1) == [CONFIRMING]
+
+
+@pytest.mark.parametrize("word", ["free", "held"])
+def test_a_file_of_version_1_is_read_and_then_written_as_version_2(start, state, word):
+    state.write_text(f"railcert state 1: {word}\n")
+    assert start().status()["held"] == (word == "held")
+    assert words(state)[:2] == (word, "halted")
+    assert not list(state.parent.glob("*.unreadable"))
+
+
+@pytest.mark.parametrize("content", [b"", FREE[:-1], FREE + b"x" * 99, b"\xff" * 5])
+def test_unreadable_state_counts_as_held_and_moving(start, state, content):
+    state.write_bytes(content)
+    assert brief(start().directive()) == "stop hold"
+    assert words(state)[:2] == ("held", "moving")
+    assert state.with_suffix(".unreadable").read_bytes() == content
+
+
+def test_a_link_to_lost_state_counts_as_a_hold(start, state):
+    state.symlink_to(state.with_name("gone"))
+    assert start().status()["held"]
+
+
+def test_a_state_file_that_cannot_be_used_stops_the_start(state):
+    descriptors = len(os.listdir("/proc/self/fd"))  # noqa: PTH208
+    with pytest.raises(ChannelError, match=r"state file .*: Is a directory$"):
+        StateFile(state.parent)
+    in_use = pytest.raises(ChannelError, match=r"state: another monitor is using it$")
+    with closing(StateFile(state)), in_use:
+        StateFile(state)
+    assert len(os.listdir("/proc/self/fd")) <= descriptors  # noqa: PTH208
+
+
+@pytest.mark.parametrize("last_chance", ["frame", "close"])
+def test_a_hold_that_cannot_be_saved_is_logged_and_tried_again(
+    ride, monkeypatch, caplog, state, last_chance
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "pwrite", refuse)
+        assert ride.run(2, [SH0]) == ["stop hold"] * 2
+    assert caplog.messages == [
+        "the state file cannot be written; trying again each frame: [Errno 5] Input/output error"
+    ]
+    ride.run() if last_chance == "frame" else ride.service.close()
+    assert words(state)[0] == "held"
