@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from monitor.decide.causes import Cause
-from monitor.decide.ceiling import Ceiling, Envelope, allow, most_speed_mm_s, steps_of
+from monitor.decide.ceiling import RISE_US, Ceiling, Envelope, allow, most_speed_mm_s, steps_of
 from monitor.decide.holds import Hold, Origin
 from monitor.decide.odometer import Odometer
 from monitor.decide.places import Box, Marks, Sighting
@@ -89,7 +89,8 @@ def initial(kept: Kept, now_us: int, rules: Rules) -> State:
 def kept(state: State, now_us: int) -> Kept:
     """A running release counts as a hold, since a restart would forget its slow limit."""
     held = bool(standing(state.watch)) | (now_us < state.slow_until_us)
-    # A ceiling that is about to rise counts, so the file is written before the train may move.
+    # The file is written after frames, so a ceiling that can rise before the next one counts.
     may_move = max(state.ceiling.steps, state.ceiling.rising_steps) > 0
+    may_move |= state.deadline_us - now_us > RISE_US
     moving = may_move | (most_speed_mm_s(state.envelope, now_us) > 0)
     return Kept(held, moving, state.watch.last_number)

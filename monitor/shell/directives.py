@@ -40,6 +40,8 @@ class Directives:
             1,
         )
         self._closed = threading.Event()
+
+    def start_watchdog(self) -> None:
         spawn(self._watch)
 
     def apply(

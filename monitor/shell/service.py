@@ -84,6 +84,9 @@ class Service:
             self._undo = undo.pop_all()
         first, heartbeat_us = initial(before, started_us, rules), policy.channel.heartbeat_ms * 1000
         self._directives = Directives(first, rules, heartbeat_us, clock, self._journal)
+        # On another clock, ticks in real time would make each run of a simulation differ.
+        if clock is monotonic_us:
+            self._directives.start_watchdog()
         if not rules.top_steps:
             self._warn(
                 "verdicts are served, but the directive stays stop: the policy needs [camera], "
@@ -106,9 +109,7 @@ class Service:
         """The train's speed towards what the camera sees; negative when backing (SUP-14)."""
         if not -LARGEST_KMH <= kmh <= LARGEST_KMH:
             raise ChannelError(f"{kmh} is no speed in km/h")
-        directive = self._directives.apply(Speed(speed_mm_s(millionths(float(kmh)))))
-        self._save_state()
-        return directive
+        return self._directives.apply(Speed(speed_mm_s(millionths(float(kmh)))))
 
     def release(self, who: str, why: str, seconds: float, hold: int | None = None) -> Directive:
         """Ends one hold, and allows slow at most for that long (SRV-5)."""
@@ -118,17 +119,12 @@ class Service:
             named = releasable(watch, hold, self.clock())
             if named is None:
                 raise ChannelError(_why_no_release([each.number for each in standing(watch)], hold))
-            event = Release(named.number, millionths(seconds))
-            directive = self._directives.apply(event, note=note)
-        self._save_state()
-        return directive
+            return self._directives.apply(Release(named.number, millionths(seconds)), note=note)
 
     def on_sight(self, who: str, why: str, seconds: float) -> Directive:
         """Permits 5 km/h, and no more, without a certified track for that long (SUP-16)."""
         note = self._order(who, why, seconds)
-        directive = self._directives.apply(OnSight(millionths(seconds)), note=note)
-        self._save_state()
-        return directive
+        return self._directives.apply(OnSight(millionths(seconds)), note=note)
 
     def set_region(self, left: float, top: float, right: float, bottom: float) -> Directive:
         """The part of the picture, in fractions, whose signs govern this train (SRV-5)."""

@@ -1,9 +1,11 @@
 """The trusted safety monitor. Exit status: 0 accepted or done, 1 rejected, 2 could not run."""
 
 import json
+import math
 import sys
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -97,6 +99,13 @@ def _control(options: Namespace) -> int:
     return 0
 
 
+def _number(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(float(text)):
+            return float(text)
+    raise ArgumentTypeError(f"{text!r} is not a finite number, such as 12.5")
+
+
 def _host_and_port(text: str) -> tuple[str, int]:
     host, _, port = text.rpartition(":")
     if not (host and port.isdecimal()):
@@ -125,16 +134,21 @@ SERVE: Arguments = POLICY | {
 PERMIT: Arguments = CONTROL | {
     "--who": {"required": True},
     "--why": {"required": True},
-    "--seconds": {"required": True, "type": float},
+    "--seconds": {"required": True, "type": _number},
 }
 RELEASE: Arguments = PERMIT | {
     "--hold": {"metavar": "ID", "type": int, "help": "the hold's id, as status gives it"}
 }
 SPEED: Arguments = CONTROL | {
-    "kmh": {"metavar": "KMH", "type": float, "help": "negative backwards"}
+    "kmh": {"metavar": "KMH", "type": _number, "help": "negative backwards"}
 }
 REGION: Arguments = CONTROL | {
-    "box": {"metavar": "EDGE", "nargs": 4, "type": float, "help": "left top right bottom, in 0..1"}
+    "box": {
+        "metavar": "EDGE",
+        "nargs": 4,
+        "type": _number,
+        "help": "left top right bottom, in 0..1",
+    }
 }
 COMMANDS: dict[str, tuple[Callable[[Namespace], int], Arguments, str]] = {
     "check": (_check, CHECK, "check certificates"),

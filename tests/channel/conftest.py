@@ -23,7 +23,7 @@ def camera(clock):
 
 
 @pytest.fixture
-def start(stack, tmp_path, clock, monkeypatch):
+def start(stack, tmp_path, clock):
     """Starts a service on the test's clock; other keywords are changes to the policy's tables.
 
     The watchdog's thread wakes in real time, which would make tests differ from run to run. So
@@ -32,10 +32,9 @@ def start(stack, tmp_path, clock, monkeypatch):
 
     def start(folder=None, *, ticks=False, **changes):
         files = {"state": tmp_path / "state", "journal": folder}
-        with monkeypatch.context() as patch:
-            if not ticks:
-                patch.setattr("monitor.shell.directives.spawn", lambda _: None)
-            service = Service(make_policy(**changes), **files, clock=clock, utc=clock.utc)
+        service = Service(make_policy(**changes), **files, clock=clock, utc=clock.utc)
+        if ticks:
+            service._directives.start_watchdog()
         return stack.enter_context(service)
 
     return start

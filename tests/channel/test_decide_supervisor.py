@@ -173,6 +173,14 @@ def test_what_outlasts_a_restart():
 
 
 @requirement("SRV-4")
+@pytest.mark.parametrize(("watchdog_us", "moving"), [(SECOND, False), (SECOND + 1, True)])
+def test_a_ceiling_that_can_rise_between_two_frames_counts_as_moving(watchdog_us, moving):
+    drive = Drive(watchdog_us=watchdog_us)
+    drive.frames(9, sign(SH0, 5))
+    assert kept(drive.state, drive.now).moving == moving
+
+
+@requirement("SRV-4")
 def test_after_a_restart_on_the_move_the_train_is_counted_from_top_speed():
     drive = Drive(Kept(moving=True))
     drive.send(Tick(), after=60)
