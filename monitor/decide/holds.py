@@ -15,6 +15,7 @@ from monitor.decide.places import (
     Sighting,
     Spot,
     is_repeat,
+    misfit_nm,
     renewed_nm,
     run_mm,
     same_place,
@@ -52,6 +53,8 @@ class Hold(NamedTuple):
     read_us: int | None = None  # when the monitor last read a sign here
     clear_frames: int = 0
     released_until_us: int | None = None
+    neighbours: tuple[Spot, ...] = ()  # signs that were read along with its Sh0, as last seen
+    neighbours_marks: Marks = NO_MARKS
 
 
 class Look(NamedTuple):
@@ -76,6 +79,10 @@ def is_at(hold: Hold, seen: Sighting, marks: Marks, swing_mm: int = 0) -> bool:
     if hold.spot is None or seen.spot is None:
         return hold.spot == seen.spot and seen.aspect != Aspect.PERMISSIVE
     return same_place(hold.spot, hold.marks, seen.spot, marks, swing_mm)
+
+
+def misfit_of(hold: Hold, seen: Spot | None, now: Marks) -> int:
+    return 0 if hold.spot is None or seen is None else misfit_nm(hold.spot, hold.marks, seen, now)
 
 
 def curve_swing_mm(hold: Hold, marks: Marks, rules: Rules) -> int:
@@ -145,4 +152,7 @@ def can_clear(hold: Hold, seen: Sighting, look: Look) -> bool:
 def count_clear(hold: Hold, seen: Sighting, look: Look, rules: Rules) -> Hold:
     oldest_us = look.now_us - CLEARING_GAPS * rules.watchdog_us
     running = hold.read_us is not None and hold.read_us >= oldest_us
+    if hold.released_until_us is not None:
+        # An Sh0 after this is a new order to stop.
+        hold = hold._replace(aspect=min(hold.aspect, Aspect.REJECTED_STOP))
     return follow(hold, seen, look)._replace(clear_frames=hold.clear_frames + 1 if running else 1)

@@ -102,6 +102,13 @@ def same_offset(known_mm: int, seen_mm: int, drift_mm: int) -> bool:
     return abs(seen_mm - known_mm) <= OFFSET_ERROR_MM + abs(known_mm) // OFFSET_PARTS + drift_mm
 
 
+def misfit_nm(known: Spot, then: Marks, seen: Spot, now: Marks) -> int:
+    """An offset is known that many times better than a distance."""
+    further_nm = (seen.distance_mm - known.distance_mm) * NM_PER_MM
+    aside_nm = abs(seen.across_mm - known.across_mm) * NM_PER_MM
+    return abs(now.view_nm + further_nm - then.view_nm) + OFFSET_PARTS * aside_nm
+
+
 def same_place(known: Spot, then: Marks, seen: Spot, now: Marks, swing_mm: int) -> bool:
     """`swing_mm` is how far a curve may have moved the sign off the camera's axis."""
     drift_mm = min(run_mm(then, now), known.distance_mm) // TURN_PARTS

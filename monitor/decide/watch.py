@@ -14,10 +14,12 @@ from monitor.decide.holds import (
     has_lapsed,
     is_at,
     is_standing,
+    misfit_of,
     object_to,
 )
-from monitor.decide.places import WHOLE_PICTURE, Aspect, Box, Sighting, overlap
-from monitor.decide.rules import NM_PER_MM, SECOND_US, Rules
+from monitor.decide.neighbours import neighbours_among, with_neighbours
+from monitor.decide.places import WHOLE_PICTURE, Aspect, Box, Sighting, Spot, overlap
+from monitor.decide.rules import SECOND_US, Rules
 
 MAX_HOLDS = 32
 # The time that an operator needs to notice a hold.
@@ -86,14 +88,22 @@ def observe(watch: Watch, sightings: tuple[Sighting, ...], look: Look, rules: Ru
         for seen in sightings
         if seen.aspect == Aspect.PERMISSIVE or (seen.aspect == Aspect.STOP and not seen.governs)
     ]
+    read = [seen.spot for seen in stops + clearing if seen.spot is not None]
     holds, unowned = [], list(stops)
-    for hold in watch.holds:
+    for known in watch.holds:
+        others = neighbours_among(known, read, look.marks)
+        hold = with_neighbours(known, others, look)
         objections = [seen for seen in stops + doubts if is_at(hold, seen, look.marks)]
-        clears = [seen for seen in clearing if can_clear(hold, seen, look)]
-        if own := own_stop(hold, unowned, watch, look, rules):
+        clears = [
+            seen for seen in clearing if seen.spot not in others and can_clear(hold, seen, look)
+        ]
+        candidates = [seen for seen in unowned if seen.spot not in others]
+        if own := own_stop(hold, candidates, watch, look, rules):
             # One hold to each Sh0, so that releasing one signal cannot excuse its neighbour.
             unowned.remove(own)
-            holds.append(object_to(hold, own, look, rules))
+            holds.append(
+                with_neighbours(object_to(hold, own, look, rules), all_but(read, own), look)
+            )
         elif objections and objections[0].aspect == Aspect.STOP:
             holds.append(hold._replace(clear_frames=0))
         elif objections:
@@ -101,11 +111,17 @@ def observe(watch: Watch, sightings: tuple[Sighting, ...], look: Look, rules: Ru
         else:
             holds.append(count_clear(hold, clears[0], look, rules) if clears else hold)
     holds = [hold for hold in holds if hold.clear_frames < rules.frames_to_proceed]
-    holds += [begin(seen, look, rules) for seen in unowned if overlap(seen.box, watch.region)]
+    for seen in unowned:
+        if overlap(seen.box, watch.region):
+            holds.append(with_neighbours(begin(seen, look, rules), all_but(read, seen), look))
     for seen in doubts:
         if not any(is_at(hold, seen, look.marks) for hold in holds):
             holds.append(begin(seen, look, rules))
     return numbered(watch, bounded(holds), look.now_us)
+
+
+def all_but(read: list[Spot], own: Sighting) -> list[Spot]:
+    return [spot for spot in read if spot != own.spot]
 
 
 def own_stop(
@@ -119,12 +135,7 @@ def own_stop(
         if is_at(hold, seen, marks, curve_swing_mm(hold, marks, rules))
         and not any(is_at(other, seen, marks) for other in watch.holds)
     ]
-    return min(candidates, key=lambda seen: misfit_nm(hold, seen, look), default=None)
-
-
-def misfit_nm(hold: Hold, seen: Sighting, look: Look) -> int:
-    known_mm, seen_mm = [spot.distance_mm if spot else 0 for spot in (hold.spot, seen.spot)]
-    return abs(look.marks.view_nm + (seen_mm - known_mm) * NM_PER_MM - hold.marks.view_nm)
+    return min(candidates, key=lambda seen: misfit_of(hold, seen.spot, marks), default=None)
 
 
 def bounded(holds: list[Hold]) -> list[Hold]:

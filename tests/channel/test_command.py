@@ -277,11 +277,11 @@ def test_the_control_commands(operator, run, tmp_path):
 
 
 @pytest.mark.requirement("SUP-14")
-@pytest.mark.parametrize("kmh", ["nan", "inf", "1e7"])
+@pytest.mark.parametrize("kmh", ["nan", "inf", "12,5", "1e7"])
 def test_a_speed_that_is_no_number_is_refused(operator, run, kmh):
     status, output, errors = run(f"speed --control c {kmh}")
     assert (status, output) == (2, "")
-    assert errors.startswith("railcert-monitor: ")
+    assert "is not a finite number" in errors or "is no speed in km/h" in errors
 
 
 @pytest.mark.requirement("SRV-5")

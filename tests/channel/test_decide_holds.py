@@ -264,6 +264,33 @@ def test_a_hold_does_not_take_the_signal_of_another():
     assert drive.holds() == [1]
 
 
+CLOSE = [{"across": 3}, {"distance": 35}]
+
+
+@requirement("SUP-15")
+@pytest.mark.parametrize("place", CLOSE)
+@pytest.mark.parametrize("aspect", [SH0, SH1])
+def test_a_close_neighbour_that_was_read_along_does_not_end_a_hold(place, aspect):
+    far_signs = [sign(SH1, across=-across) for across in range(1, 5)]
+    drive = held(sign(SH0), *far_signs, sign(aspect, **place))
+    drive.frames(1, sign(SH0), far_signs[0], fault=Cause.DELAY)
+    drive.frames(1, sign(SH0))
+    drive.frames(3, sign(aspect, **place))
+    drive.frames(9, sign(SH1, **place))
+    assert drive.holds() == [1]
+    drive.frames(3, sign(SH1))
+    assert drive.holds() == []
+
+
+@requirement("SUP-15", "SUP-10")
+@pytest.mark.parametrize("place", CLOSE)
+def test_a_close_neighbour_that_turns_to_sh0_is_not_excused(place):
+    drive = held(sign(SH0), sign(SH1, **place))
+    drive.release(1, 60)
+    drive.frames(1, sign(SH0, **place))
+    assert drive.holds() == [2]
+
+
 @requirement("SUP-8", "SUP-10")
 def test_two_sh0_behind_each_other_are_two_holds():
     both = sign(SH0, 34), sign(SH0, 30)
@@ -353,10 +380,11 @@ def test_a_release_does_not_cover_what_the_signal_turns_to(release_first, strict
 
 
 @requirement("SUP-10")
-def test_an_excuse_ends_when_its_signal_clears():
+@pytest.mark.parametrize("frames", [1, 3])
+def test_an_excuse_ends_when_its_signal_clears(frames):
     drive = held()
     drive.release(1, 60)
-    drive.frames(3, sign(SH1))
+    drive.frames(frames, sign(SH1))
     drive.frames(1, sign(SH0))
     assert drive.holds() == [2]
 
