@@ -5,6 +5,7 @@ from typing import NamedTuple
 from monitor.decide.causes import Cause
 from monitor.decide.ceiling import RISE_US, Ceiling, Envelope, allow, most_speed_mm_s, steps_of
 from monitor.decide.holds import Hold, Origin
+from monitor.decide.hunting import Hunt
 from monitor.decide.odometer import Odometer
 from monitor.decide.places import Box, Marks, Sighting
 from monitor.decide.rules import Rules
@@ -59,6 +60,7 @@ class State(NamedTuple):
     sight_nm: int = 0  # and the sight of signs
     sighted_nm: int = 0  # the mark of the picture that gave that sight
     ceiling: Ceiling = Ceiling()
+    hunt: Hunt = Hunt()
     deadline_us: int = 0  # the watchdog's; 0 after a gap
     streak: int = 0  # accepted frames since the last gap, up to n
     cause: Cause = Cause.START  # of the gap, or why the last frame renewed nothing

@@ -15,6 +15,7 @@ from monitor.decide.causes import Cause
 from monitor.decide.ceiling import allow, highest_steps, most_speed_mm_s, overspeed, settle
 from monitor.decide.directive import Directive, directive
 from monitor.decide.holds import Look
+from monitor.decide.hunting import notice, steady_steps
 from monitor.decide.places import is_repeat, renewed_nm
 from monitor.decide.room import nearest
 from monitor.decide.rules import NM_PER_MM, Rules
@@ -26,8 +27,10 @@ ON_SIGHT_STEPS = 1
 def step(state: State, event: Event, now_us: int, rules: Rules) -> tuple[State, Directive]:
     state = elapse(state, now_us, rules)
     state = apply(state, event, now_us, rules)
-    ceiling = settle(state.ceiling, possible_steps(state, now_us, rules), now_us)
-    state = state._replace(ceiling=ceiling)
+    possible = possible_steps(state, now_us, rules)
+    hunt = notice(state.hunt, state.ceiling.steps, possible, now_us)
+    ceiling = settle(state.ceiling, steady_steps(hunt, possible, now_us), now_us)
+    state = state._replace(ceiling=ceiling, hunt=hunt)
     return state, directive(state, now_us, rules)
 
 

@@ -19,6 +19,35 @@ def test_the_train_sets_off_a_second_after_n_accepted_frames():
     assert drive.directive[3:] == (drive.now, deadline_us)
 
 
+@requirement("SUP-2")
+def test_a_range_that_flickers_does_not_make_the_ceiling_hunt():
+    drive, told = Drive().under_way(), []
+    for _ in range(20):
+        told += [drive.frames(1, range_mm=40_000), drive.frames(50)]
+    assert told == ["proceed clear 20", "proceed clear 25"] + ["proceed clear 20"] * 38
+    assert (drive.frames(259), drive.frames(1)) == ("proceed clear 20", "proceed clear 25")
+    drive.frames(1, range_mm=40_000)
+    assert drive.frames(11) == "proceed clear 25"
+
+
+@requirement("SUP-2")
+@pytest.mark.parametrize(
+    ("ranges", "then", "kmh"),
+    [
+        ((1000, 1000), {}, 25),
+        ((40_000, 40_000), {"sight_mm": 60_000}, 30),
+        ((40_000, 40_000), {}, 20),
+        ((40_000, 40_000, 30_000), {}, 25),
+    ],
+)
+def test_only_the_step_that_hunts_is_avoided(ranges, then, kmh):
+    drive = Drive().under_way()
+    for range_mm in ranges:
+        drive.frames(100)
+        drive.frames(1, range_mm=range_mm)
+    assert drive.frames(100, **then) == f"proceed clear {kmh}"
+
+
 @requirement("SUP-7")
 def test_without_the_trains_figures_nothing_moves():
     assert Drive(top_steps=0).frames(20) == "stop unconfigured 0"
