@@ -67,12 +67,15 @@ def test_the_file_says_moving_before_the_train_may_move_and_until_it_must_have_h
 
 
 @pytest.mark.parametrize("order", ["release", "on_sight"])
-def test_an_order_that_lets_the_train_move_is_kept_without_a_frame(start, state, order):
+def test_the_file_says_moving_if_an_order_can_move_the_train_before_the_next_frame(
+    start, state, order
+):
     overhang_m = 40 if order == "on_sight" else 3
     service = start(channel={"watchdog_ms": 2000}, train={"overhang_m": overhang_m})
     ride = Ride(service)
     ride.run(4, [SH0._replace(along_m=12)] if order == "release" else [])
-    assert words(state)[1] == "halted"
+    ride.clock.advance(500)
+    assert service.directive().ceiling_kmh == 0
     if order == "release":
         service.release("me", "a test", 9, hold=1)
     else:

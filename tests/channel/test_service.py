@@ -1,6 +1,9 @@
 import threading
 import time
+from contextlib import nullcontext
+from itertools import islice
 
+import msgspec
 import pytest
 
 from bench.drawn_line import Line
@@ -17,6 +20,7 @@ from tests.channel.helpers import (
     SH1,
     START_US,
     brief,
+    make_policy,
     wait_for,
 )
 
@@ -36,6 +40,35 @@ def test_without_the_trains_figures_verdicts_are_served_at_stop(caplog):
             "and braking_m_s2, reaction_s and top_speed_kmh in [train]",
         )
     ]
+
+
+@pytest.mark.requirement("POL-1")
+@pytest.mark.parametrize(
+    ("channel", "valid"),
+    [
+        ({"require_signs": False}, True),
+        ({"require_track": False}, True),
+        ({"require_signs": False, "require_track": False}, False),
+        ({"heartbeat_ms": 499, "idle_ms": 500}, True),
+        ({"heartbeat_ms": 500}, False),
+        ({"idle_ms": 499}, False),
+    ],
+)
+def test_the_channels_keys_must_agree(channel, valid):
+    with nullcontext() if valid else pytest.raises(ValueError, match=next(iter(channel))):
+        assert msgspec.to_builtins(make_policy(channel=channel).channel).items() >= channel.items()
+
+
+@pytest.mark.requirement("SRV-3")
+def test_only_on_the_real_clock_does_time_pass_unasked(clock):
+    policy = msgspec.convert({"channel": {"heartbeat_ms": 1}}, Policy)
+    with Service(policy, clock=clock) as simulated, Service(policy) as real:
+        published = simulated.directives()
+        next(published)
+        clock.advance(100)
+        assert len(list(islice(real.directives(), 20))) == 20
+        clock.advance(100)
+    assert [each.issued_us - START_US for each in published] == [200_000]
 
 
 @pytest.mark.requirement("SRV-3")

@@ -10,6 +10,7 @@ from controller.demo.train import KMH, Driver, Train
 from monitor.decide.causes import Cause
 from monitor.decide.directive import Action, Directive
 
+pytestmark = pytest.mark.requirement("SUP-0")
 SECOND, BRAKING, REACTION = 1_000_000, 0.8, 1.0
 
 

@@ -90,3 +90,11 @@ def test_a_train_that_backs_and_comes_again_is_not_stopped_by_views_that_it_know
     assert ride.at_m > 15
     assert {each.split()[0] for each in told[7:]} <= {"proceed", "slow"}
     assert ride.directive.ceiling_kmh >= 15
+
+
+@pytest.mark.requirement("SUP-6", "SUP-16")
+def test_without_reports_a_train_that_does_not_move_off_needs_a_permit_to_get_a_new_view(ride):
+    ride.reports = False
+    assert ride.set_off().run(60)[-1] == "stop frozen"
+    ride.service.on_sight("driver", "moving off late", 3)
+    assert ride.go().run(16)[-1] == PROCEED
