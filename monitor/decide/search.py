@@ -7,8 +7,8 @@ from monitor.decide.conditions import Bands, Condition, all_hold
 from monitor.decide.sign import GRID, LEVEL, Disc, Label, sign_conditions
 from monitor.decide.zone import MILLI, Box
 
-MOST_POINTS = 5000
-MOST_PLACES = 32
+# About twice and four times the most that a real frame has shown.
+MOST_POINTS, MOST_PLACES = 5000, 20
 USUAL_DISC_SHARE = 730  # of its housing
 
 

@@ -1,6 +1,5 @@
 """How far a picture is good enough to certify that it shows no further Sh0 (SGT-1 to SGT-5)."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from monitor.decide.codes import Code
@@ -35,24 +34,27 @@ def full_sight_mm(focal: int, sign_mm: int, sign_px: int) -> int:
     return focal * sign_mm // (MILLI * sign_px)
 
 
+def picture_conditions(seen: Visibility) -> list[Condition]:
+    dark, blank = (Code.SIGHT_DARK, seen.darkest_tile, 1), (Code.SIGHT_BLANK, seen.flattest_tile, 1)
+    return [dark, blank] if seen.grain >= LEAST_GRAIN else [dark]
+
+
 def step_conditions(seen: Visibility, step: int, sign_px: int) -> list[Condition]:
     """For the distance of `step` tenths of the full sight."""
     size_px = min(max(sign_px * STEPS // step, LEAST_BLUR_SIZE_PX), MOST_BLUR_SIZE_PX)
-    conditions = [
-        (Code.SIGHT_DARK, seen.darkest_tile, 1),
-        (Code.SIGHT_CONTRAST, seen.ground[step - 1], 1),
-        *((Code.SIGHT_BLUR, rise, slope * size_px) for rise, slope in seen.edge_widths),
-    ]
-    if seen.grain >= LEAST_GRAIN:
-        conditions.append((Code.SIGHT_BLANK, seen.flattest_tile, 1))
-    return conditions
+    blur = [(Code.SIGHT_BLUR, rise, slope * size_px) for rise, slope in seen.edge_widths]
+    return [(Code.SIGHT_CONTRAST, seen.ground[step - 1], 1), *blur]
 
 
 def sight(
-    full_mm: int, tables: Sequence[list[Condition]], clutter: list[Condition], bands: Bands
+    full_mm: int, sign_px: int, seen: Visibility, clutter: list[Condition], bands: Bands
 ) -> tuple[int, list[Condition]]:
-    """The sight in mm, and the conditions of the step that ends it."""
-    for passed, table in enumerate(tables):
-        if not all_hold(clutter + table, bands):
-            return full_mm * passed // STEPS, clutter + table
+    """The sight in mm, and the conditions of which one ends it."""
+    table = clutter + picture_conditions(seen)
+    if not all_hold(table, bands):
+        return 0, table
+    for clear in range(STEPS):
+        table = step_conditions(seen, clear + 1, sign_px)
+        if not all_hold(table, bands):
+            return full_mm * clear // STEPS, table
     return full_mm, []

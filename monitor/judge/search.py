@@ -11,7 +11,9 @@ from monitor.decide.conditions import Bands
 from monitor.decide.zone import MILLI, Box, Place, Survey
 from monitor.judge.reasons import breaches
 from monitor.measure.pixels import Pixels
-from monitor.measure.search import disc_diameter, octaves, search
+from monitor.measure.pyramid import lay_out, octaves
+from monitor.measure.search import search
+from monitor.measure.sign import disc_diameter
 from monitor.measure.visibility import measure_visibility
 from monitor.policy.search import FOUND_BANDS
 from monitor.verdict import FoundSign, Reason, SignVerdict, Verdict
@@ -23,7 +25,7 @@ def with_search(verdict: Verdict, image: Pixels, survey: Survey, bands: Bands) -
     """The verdict on the claims, with all that the monitor sees for itself."""
     pyramid = octaves(image)
     seen = measure_visibility(pyramid, survey)
-    points, places, spots = search(pyramid, survey, seen.contrast)
+    points, places, spots = search(pyramid, lay_out(pyramid, survey), seen.contrast)
     findings = [
         (rules.housing(spot), zone.place(rules.housing(spot), spot.diameter, survey))
         for spot in spots
@@ -37,8 +39,7 @@ def with_search(verdict: Verdict, image: Pixels, survey: Survey, bands: Bands) -
         if rules.is_omitted(sign.governs, sign.covered)
     )
     clutter = rules.clutter_conditions(points, places)
-    tables = [sight.step_conditions(seen, k, survey.sign_px) for k in range(1, sight.STEPS + 1)]
-    sight_mm, ending = sight.sight(survey.sight_mm, tables, clutter, bands)
+    sight_mm, ending = sight.sight(survey.sight_mm, survey.sign_px, seen, clutter, bands)
     reasons = verdict.reasons + omitted + breaches(clutter, bands)
     return replace(
         verdict,

@@ -172,3 +172,9 @@ def _roundness(a: float, b: float, c: float, d: float) -> float:
     """The ratio of the singular values of the matrix with rows (a, b) and (c, d)."""
     turning, mirroring = math.hypot(a + d, b - c), math.hypot(a - d, b + c)
     return abs(turning - mirroring) / (turning + mirroring)
+
+
+def disc_diameter(disc: Disc) -> int:
+    """The disc's longer axis, in thousandths of the image's pixels (ZON-5)."""
+    along = 2 * RIM_ALONG * math.hypot(disc.bar_x, disc.bar_y) / GRID
+    return round(along * MILLI / max(disc.roundness, 1))

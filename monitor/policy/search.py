@@ -17,14 +17,14 @@ Level = Annotated[int, Meta(ge=0, le=255)]
 # Not in the policy: a sight means that the search finds signs, and it does so under these.
 FOUND_BANDS: Bands = MappingProxyType(
     {
-        Code.FOUND_LIKENESS: at_least(0.875),
-        Code.FOUND_CONTRAST: at_least(0.11),
+        Code.FOUND_LIKENESS: at_least(0.89),
+        Code.FOUND_CONTRAST: at_least(0.12),
         Code.SIGN_BALANCE: at_least(0.6),
-        Code.SIGN_LEAST_TAPER: at_least(0.1),
+        Code.SIGN_LEAST_TAPER: at_least(0.12),
         Code.SIGN_MOST_TAPER: at_most(0.5),
         Code.SIGN_ROUNDNESS: at_least(0.77),
         Code.SIGN_FACE_LEVEL: at_least(0.5),
-        Code.SIGN_HOUSING_LEVEL: at_most(0.3),
+        Code.SIGN_HOUSING_LEVEL: at_most(0.33),
         Code.SIGN_ANGLE: at_most(math.tan(math.radians(14))),
     }
 )

@@ -1,6 +1,8 @@
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bench.drawn_line import Line
 from bench.search_cases import OTHERS, RIDES, files, found_at, verdict_on
@@ -9,11 +11,19 @@ from controller import build_certificate
 from controller.common.images import read_image
 from controller.training.signs.render.scene import Box, paste_face
 from monitor import Policy, Reason, check
-from monitor.decide.search import MOST_PLACES, MOST_POINTS
+from monitor.decide import zone
+from monitor.decide.search import MOST_PLACES, MOST_POINTS, Spot, is_stop_sign, same_place
+from monitor.policy.camera import Camera
+from monitor.policy.search import FOUND_BANDS, Zone
+from proofs.sign_theorems import SH0
 from tests.check.scenes import STRAIGHT, picture, shrunk, verdict
-from tests.check.valid import codes, face
+from tests.check.valid import altered, codes, face
 
 SIGN = STRAIGHT.box(25, 2.5, 2)
+SMALL_CERTIFICATE = build_certificate(
+    shrunk(picture(SIGN._replace(height=200)), 320), [("Sh0", (0.5, 0.5, 0, 0))], STRAIGHT.maps()
+)
+DISC = SH0._replace(area_b=200, face=2000, darkest_face=1900, housing=1000, brightest_housing=1100)
 
 
 @pytest.mark.requirement("FND-5", "CER-4")
@@ -64,6 +74,42 @@ def test_only_a_claim_that_restricts_covers(label, box, covered):
     judged = verdict(picture(SIGN), [(label, box)])
     assert (judged.found[0].covered, "sign_omitted" in codes(judged)) == (covered, not covered)
     assert judged.accepted == (covered and label == "Sh0")
+
+
+@pytest.mark.requirement("FND-5")
+def test_boxes_are_at_the_same_place_if_each_holds_the_others_middle():
+    box = zone.Box(0, 0, 10, 10)
+    for right, down in (1, 0), (-1, 0), (0, 1), (0, -1):
+        for shift, same in (5, True), (6, False):
+            moved = zone.Box(*np.add(box, shift * np.tile((right, down), 2)).tolist())
+            assert same_place(box, moved) == same
+    vast = zone.Box(0, 0, 100, 100)
+    assert (same_place(box, vast), same_place(vast, box)) == (False, False)
+
+
+@pytest.mark.requirement("FND-4")
+@pytest.mark.parametrize(
+    ("field", "within", "beyond"),
+    [
+        ("likeness", 890, 889),
+        ("face", 1922, 1921),
+        ("area_a", 120, 119),
+        ("taper_a", 120, 119),
+        ("taper_b", 500, 501),
+        ("roundness", 770, 769),
+        ("darkest_face", 1500, 1499),
+        ("brightest_housing", 1330, 1331),
+        ("bar_y", 249, 250),
+        ("disc", DISC, None),
+    ],
+)
+def test_each_limit_alone_decides_what_is_found(field, within, beyond):
+    def found(value):
+        spot = Spot(0, 0, 0, 950, DISC._replace(**{field: value} if field in DISC._fields else {}))
+        spot = spot._replace(**{field: value} if field in Spot._fields else {})
+        return is_stop_sign(spot, 240, FOUND_BANDS)
+
+    assert (found(within), found(beyond)) == (True, False)
 
 
 @pytest.mark.requirement("FND-5")
@@ -137,10 +183,25 @@ def test_a_faint_pattern_in_a_bright_scene_is_no_sign_but_a_sign_at_dusk_is():
     assert len(verdict(picture(SIGN) // 10).found) == 1
 
 
+@pytest.mark.requirement("FND-3")
+def test_the_hardest_sign_is_found_in_most_frames_of_an_approach():
+    """It is dim, against a white sky, and its bar is black in a thin grey housing."""
+    y, x = np.indices((200, 200)) - 99.5
+    dim = np.where(np.hypot(x, y) < 76, np.where(abs(y) < 20, 0, 95), 44).astype(np.uint8)
+    rng, found = np.random.default_rng(0), 0
+    for size_px in np.linspace(20, 24, 12):
+        image = picture()
+        image[:440] = 250
+        centre = rng.uniform((1100, 400), (1102, 402))
+        paste_face(rng, image, np.dstack([dim] * 3), centre, round(size_px), [])
+        found += len(verdict(image).found)
+    assert found >= 8
+
+
 @pytest.mark.requirement("FND-6")
 def test_more_places_than_the_bound_certify_nothing():
-    boxes = [Box(880 + 30 * (k % 9), 380 + 30 * (k // 9), 22, 22) for k in range(MOST_PLACES + 1)]
-    within, beyond = verdict(picture(*boxes[1:])), verdict(picture(*boxes))
+    boxes = [Box(880 + 30 * (k % 9), 380 + 30 * (k // 9), 22, 22) for k in range(MOST_PLACES + 2)]
+    within, beyond = verdict(picture(*boxes[2:])), verdict(picture(*boxes))
     assert (len(within.found), within.sight_m) == (MOST_PLACES, 50)
     assert "sign_clutter" not in codes(within)
     assert (beyond.sight_m, beyond.sight_end.code, codes(beyond)[-1]) == (0, *["sign_clutter"] * 2)
@@ -192,6 +253,33 @@ def test_a_tiny_picture_is_searched_without_fault(width):
     result = verdict(shrunk(picture(), width), line=None)
     assert (codes(result), result.found) == (["no_claim"], ())
     assert result.sight_m <= 50 * width / 1920
+
+
+def extremes(*values):
+    return st.sampled_from(values)
+
+
+@pytest.mark.requirement("CER-5")
+@given(
+    camera=st.builds(
+        Camera,
+        width=st.just(1920),
+        height=st.just(1080),
+        focal_px=extremes(0.001, 2000, 100_000),
+        horizon_row=extremes(-100_000, 0, 455, 900),
+        horizon_tolerance_px=extremes(0, 170),
+        track_column=extremes(-100_000, 1049, 100_000),
+        height_m=extremes(0.001, 2.88, 100_000),
+        rail_spacing_m=st.just(1.5),
+    ),
+    limits=st.builds(Zone, width_m=extremes(1, 1000), height_m=extremes(1, 1000)),
+    sign_size_m=extremes(0.01, 0.5, 10),
+    readable_sign_px=extremes(1, 8192),
+)
+def test_no_valid_policy_breaks_the_search(camera, limits, sign_size_m, readable_sign_px):
+    sizes = {"sign_size_m": sign_size_m, "readable_sign_px": readable_sign_px}
+    policy = altered(Policy(camera=camera, zone=limits), "channel", **sizes)
+    assert "internal_error" not in codes(check(SMALL_CERTIFICATE, policy))
 
 
 @pytest.mark.requirement("FND-4")

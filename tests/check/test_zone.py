@@ -106,6 +106,8 @@ def test_a_false_box_in_the_sky_does_not_govern_but_one_beside_the_track_does():
 def test_a_sign_below_a_high_camera_is_not_too_high():
     low_zone = altered(NORDLAND, "zone", height_m=1)
     assert claimed(STRAIGHT.box(25, 2, 0.8), policy=low_zone).governs
+    # A sign twice as large and as far away stands 1 m high.
+    assert claimed(STRAIGHT.box(25, 1, 2), policy=low_zone).governs
     assert not claimed(STRAIGHT.box(25, 2, 4), policy=low_zone).governs
 
 
@@ -142,6 +144,15 @@ def test_a_claim_on_a_found_sign_has_its_place():
         found.distance_m,
         found.offset_m,
     )
+
+
+@pytest.mark.requirement("ZON-5")
+def test_a_mislabelled_sh0_is_placed_by_its_disc_too():
+    box = STRAIGHT.box(30, 9, 2)
+    padded = box._replace(width=42, height=42)
+    true, false = verdict(picture(box), [("Sh0", box), ("Wn7", padded)]).signs
+    assert (false.accepted, false.looks_like_stop) == (False, True)
+    assert false.distance_m == pytest.approx(true.distance_m, rel=0.05)
 
 
 @pytest.mark.requirement("ZON-5")
