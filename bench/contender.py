@@ -14,6 +14,9 @@ import cv2
 
 from bench.baselines import paper_check
 from monitor import Client, Policy, check
+from monitor.decode.certificate import decode
+from monitor.judge.track import judge_track
+from monitor.measure.pixels import maps, picture
 
 Run = Callable[[bytes], object]
 MONITOR = [sys.executable, "-m", "monitor"]
@@ -48,6 +51,13 @@ def transfer(peer: socket.socket, data: bytes) -> bytes:
     return peer.recv(1)
 
 
+def track_alone(data: bytes, policy: Policy) -> object:
+    """`check` without the search for Sh0, which every image under a camera's policy gets."""
+    certificate = decode(data, policy.limits)
+    assert certificate.image and certificate.track
+    return judge_track(maps(certificate.track), picture(certificate.image), policy)
+
+
 @contextmanager
 def contender(name: str, policy: Path, files: dict[bytes, Path]) -> Iterator[Run]:
     address = str(policy.with_name(f"{time.monotonic_ns()}.sock"))
@@ -63,6 +73,8 @@ def contender(name: str, policy: Path, files: dict[bytes, Path]) -> Iterator[Run
     elif name == "command":
         command = [*MONITOR, "check", "--policy", str(policy)]
         yield lambda data: subprocess.run([*command, files[data]], capture_output=True)
+    elif name == "track":
+        yield partial(track_alone, policy=Policy.load(policy))
     elif name == "check":
         yield partial(check, policy=Policy.load(policy))
     else:

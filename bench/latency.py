@@ -39,7 +39,11 @@ def time_case(case: Case, contenders: Sequence[str], policy: Policy) -> Times:
             file.write_bytes(data)
         policy_file = Path(folder, "policy.toml")
         write_policy(policy_file, replace(policy, camera=policy.camera if case.camera else None))
-        return {(case.name, name): time_contender(name, policy_file, files) for name in contenders}
+        ours = "track" if case.name.startswith("track") else "check"
+        return {
+            (case.name, name): time_contender(ours if name == "check" else name, policy_file, files)
+            for name in contenders
+        }
 
 
 def time_all(quick: bool, policy: Policy = NORDLAND) -> Times:

@@ -25,14 +25,16 @@ def markdown(rows: Sequence[Mapping[str, object]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def main(description: str | None, measure: Callable[[bool], Tables]) -> None:
-    """Exits with 1 if any row says that its target was not `met`."""
+def main(description: str | None, measure: Callable[..., Tables], **counts: int) -> None:
+    """Exits with 1 if any row says that its target was not `met`. Each count is an option."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--quick", action="store_true", help="fewer cases")
+    for name, count in counts.items():
+        parser.add_argument(f"--{name}", type=int, default=count, help="by default %(default)s")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    tables = measure(arguments.quick)
+    tables = measure(arguments.quick, **{name: getattr(arguments, name) for name in counts})
     if arguments.json:
         print(json.dumps(tables))
     else:

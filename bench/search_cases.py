@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -35,9 +35,11 @@ OTHERS = {
     "other railways, Netherlands": ("other-railways/images/locoeye*.jpg", TRAIN),
 }
 JPEG_BLOCK = 16
+Item = TypeVar("Item")
 
 
 class Scene(NamedTuple):
+    name: str  # of its set
     image: Pixels
     maps: Sequence[Pixels]
     policy: Policy
@@ -59,7 +61,7 @@ class Scene(NamedTuple):
         return Box(x, self.row(distance_m, height_m), size_m * scale, size_m * scale)
 
 
-def half(items: Sequence[Path], tuning: bool) -> Sequence[Path]:
+def half(items: Sequence[Item], tuning: bool) -> Sequence[Item]:
     """The limits were chosen on the first half of each set."""
     return items[: len(items) // 2] if tuning else items[len(items) // 2 :]
 
@@ -89,7 +91,7 @@ def ride_scenes(tuning: bool, every: int = 1) -> Iterator[Scene]:
             image = read_image(file)
             maps = ensemble.maps(image)
             line = verdict_on(image, maps, policy).centre_line
-            yield Scene(image, maps, policy, policy.camera, line)
+            yield Scene(name, image, maps, policy, policy.camera, line)
 
 
 def is_inside(box: Box, image: Pixels) -> bool:
