@@ -1,7 +1,7 @@
-"""Sequence numbers, stamps, and a camera's counter and time."""
+"""Sequence numbers and stamps."""
 
 from monitor.decide.causes import Cause
-from monitor.decide.link import ABSENT, Link, Shot, admit, admit_shot
+from monitor.decide.link import Link, admit
 from proofs.theorem import Fault, Kind, assume, implies, theorem
 
 MODULE = "monitor.decide.link"
@@ -54,32 +54,3 @@ def no_message_is_accepted_twice(
     refused = cause in (Cause.REPETITION, Cause.RESEQUENCING)
     kept = (earlier < after.expected) & (sequence < after.expected)
     return kept & implies(sequence == earlier, refused)
-
-
-@theorem(
-    "SEA-2",
-    kind=Kind.FORMULA,
-    bounds="One picture, from any state.",
-    witness=(Shot(1, 10), Shot(2, 20), 25, 10, 2),
-    faults={
-        "a time passes twice": Fault(
-            MODULE, "shot.time_us <= last.time_us", "shot.time_us < last.time_us"
-        )
-    },
-)
-def picture_passes_iff_fresh_and_new(
-    last: Shot, shot: Shot, utc: int, max_age: int, tolerance: int
-) -> bool:
-    """A picture passes if and only if it is fresh and new, and no time passes twice."""
-    after, cause = admit_shot(last, shot, utc, max_age, tolerance)
-    timed, counted = shot.time_us != ABSENT, shot.counter != ABSENT
-    fresh = implies(timed, (utc - max_age <= shot.time_us) & (shot.time_us <= utc + tolerance))
-    later = implies(timed, shot.time_us > last.time_us)
-    passes = fresh & later & implies(counted, shot.counter > last.counter)
-    return (
-        ((cause == Cause.CLEAR) == passes)
-        & ((cause == Cause.STALE) != fresh)
-        & (after.time_us >= last.time_us)
-        & implies(passes & timed, after.time_us == shot.time_us)
-        & implies(passes & counted, after.counter == shot.counter)
-    )

@@ -8,21 +8,27 @@ import inspect
 import sys
 import time
 from importlib.machinery import SourceFileLoader
+from inspect import Signature
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import NamedTuple
 from unittest.mock import patch
 
 from crosshair.condition_parser import ConditionExpr, ConditionExprType, Conditions
-from crosshair.core import ConditionCheckable
+from crosshair.core import ConditionCheckable, deep_realize
 from crosshair.core_and_libs import MessageType
 from crosshair.fnutil import FunctionInfo
 from crosshair.options import DEFAULT_OPTIONS, AnalysisOptionSet
+from crosshair.statespace import context_statespace
+from crosshair.tracers import NoTracing
 
+from proofs import patches
 from proofs.theorem import THEOREMS, Fault, Kind, PremiseError, Theorem
 
 CPU_SECONDS = 60
 CONFIRMED = "Confirmed over all paths."
+
+patches.install()
 
 
 class Entry(NamedTuple):
@@ -111,16 +117,23 @@ def _solve(theorem: Theorem) -> Outcome:
     holds = ConditionExpr(
         ConditionExprType.POSTCONDITION, lambda values: bool(values["_"]), *place, "the claim"
     )
-    signature = inspect.signature(statement, eval_str=True)
+    parameters = inspect.signature(statement, eval_str=True).parameters
+    counterexamples: list[object] = []
 
     # A path outside the premises holds vacuously; the witness shows that not all of them are.
-    def guarded(*arguments: object) -> bool:
+    def guarded() -> bool:
+        with NoTracing():  # type: ignore[no-untyped-call]
+            arguments = [patches.any_value(p.annotation, p.name) for p in parameters.values()]
         try:
-            return statement(*arguments)
+            if statement(*arguments):
+                return True
         except PremiseError:
             return True
+        context_statespace().detach_path()
+        counterexamples.append(deep_realize(arguments))
+        return False
 
-    contract = Conditions(guarded, statement, [], [holds], frozenset(), signature, None, [])
+    contract = Conditions(guarded, statement, [], [holds], frozenset(), Signature(), None, [])
     limits = AnalysisOptionSet(
         per_condition_timeout=CPU_SECONDS,
         per_path_timeout=CPU_SECONDS,
@@ -132,6 +145,6 @@ def _solve(theorem: Theorem) -> Outcome:
     messages = list(check.analyze())
     return Outcome(
         any(message.state is MessageType.POST_FAIL for message in messages),
-        " ".join(message.message for message in messages),
+        " ".join([*(message.message for message in messages), *map(str, counterexamples)]),
         round(time.process_time() - start, 1),
     )

@@ -1,314 +1,317 @@
-"""The supervisor, by its initial state and one step from any state that meets the invariant.
+"""When the supervisor stops the train, and that it lets it move. Most run all of `step`."""
 
-Signs enter as one sign that objects, or none; hold_theorems.py covers what is behind that. The
-table of stopping distances has two steps; ceiling_theorems.py covers longer ones.
-"""
-
-from typing import NamedTuple
-
-from monitor.decide import supervisor
 from monitor.decide.causes import Cause
-from monitor.decide.holds import Aspect, Box, Holds, Sighting, is_held
-from monitor.decide.supervisor import Action, Frame, Rules, State, directive, initial, step
-from proofs.theorem import Fault, Kind, assume, implies, theorem
-
-MODULE = "monitor.decide.supervisor"
-PLACE = Box(10, 10, 20, 20)
-ONE_STEP = "One step, from a valid state that watches no sign; a table of two speeds."
-ONE_FRAME = f"{ONE_STEP} The frame has one fixed, rejected sign or none, and m is 2."
-
-
-class Figures(NamedTuple):
-    """Any valid rules."""
-
-    watchdog: int = 500
-    max_lag: int = 250
-    lead: int = 0
-    n: int = 3
-    needs_signs: bool = True
-    needs_track: bool = True
-    top_speed: int = 1
-    slow: int = 5
-    need_at_5: int = 1
-    need_at_10: int = 2
-
-    def rules(self) -> Rules:
-        assume(
-            (self.watchdog > 0)
-            & (self.lead >= 0)
-            & (self.n >= 1)
-            & (self.top_speed > 0)
-            & (self.slow >= 5)
-            & (self.need_at_5 > 0)
-            & (self.need_at_5 <= self.need_at_10)
-        )
-        times, kinds = (
-            (self.watchdog, self.max_lag, self.lead),
-            (self.needs_signs, self.needs_track),
-        )
-        needs = self.need_at_5, self.need_at_10
-        return Rules(*times, self.n, 2, *kinds, self.top_speed, self.slow, needs)
-
-
-class Before(NamedTuple):
-    """Any state that meets the invariant, and a time."""
-
-    now: int = 100
-    held: bool = False
-    moving: bool = True
-    streak: int = 3
-    deadline: int = 500
-    room: int = 5_000_000
-    had_signs: bool = True
-    had_track: bool = True
-    released_until: int = 0
-
-    def state(self, rules: Rules) -> State:
-        state = State(Holds(self.held), Cause.CONFIRMING, *self[2:])
-        assume((self.now >= 0) & invariant(state, rules))
-        return state
-
-    def silent(self) -> bool:
-        return (self.deadline > 0) & (self.deadline <= self.now)
-
-
-class Seen(NamedTuple):
-    """Any frame without a fault of its own."""
-
-    time: int = 90
-    has_signs: bool = True
-    has_track: bool = True
-    track_rejected: bool = False
-    reach: int = 5
-    objects: bool = False
-
-    def frame(self) -> Frame:
-        signs = (Sighting(PLACE, Aspect.REJECTED),) if self.objects else ()
-        return Frame(Cause.CLEAR, *self[:5], signs)
-
-
-def invariant(state: State, rules: Rules) -> bool:
-    fit = (state.deadline_us > 0) & (state.room_nm >= rules.needs_mm[0] * 1_000_000)
-    counts = (state.streak >= 0) & (state.deadline_us >= 0) & (state.released_until_us >= 0)
-    return counts & implies(state.moving, fit > is_held(state.holds))
-
-
-def level(action: Action) -> int:
-    return [Action.STOP, Action.SLOW, Action.PROCEED].index(action)
-
-
-@theorem(
-    "SUP-2",
-    "SUP-9",
-    kind=Kind.SAFETY,
-    bounds="A table of two speeds.",
-    witness=(True, 0, Figures()),
-    faults={
-        "a stored hold is forgotten": Fault(MODULE, "State(Holds(lost=held))", "State(Holds())")
-    },
+from monitor.decide.directive import Action, Directive, directive
+from monitor.decide.places import Aspect, Sighting, Spot
+from monitor.decide.rules import NM_PER_MM, SECOND_US, STEP_KMH, Rules
+from monitor.decide.state import Fault as FaultEvent
+from monitor.decide.state import Kept, OnSight, State, Tick, initial, kept
+from monitor.decide.supervisor import apply, frame_fault, step
+from monitor.decide.watch import standing
+from proofs.faults import (
+    ALWAYS_STOPS,
+    DIRECTIVE,
+    GAP_FORGETS_HOLDS,
+    HOLDS,
+    NEVER_STORES_A_HOLD,
+    ON_SIGHT_OVERRIDES_GAPS,
+    PLACES,
+    STATE,
+    SUPERVISOR,
+    WATCH,
 )
-def start_is_stop_and_keeps_a_hold(held: bool, now: int, figures: Figures) -> bool:
-    """The initial state gives stop, keeps a stored hold, and meets the invariant."""
-    state, rules = initial(held), figures.rules()
-    stops = directive(state, now, rules).action == Action.STOP
-    return stops & (state.streak == 0) & (is_held(state.holds) == held) & invariant(state, rules)
+from proofs.inputs import METRE_NM, NOW_US, RULES, AnyFrame, AnyHold, AnyState, valid
+from proofs.theorem import Fault, Kind, assume, choose, implies, no, theorem
+from proofs.world import BANDS, is_valid_hunt
+
+ONE_HOLD = "Two speed bands. Any state with one hold that has a place, on sight or not."
+FRAME_US = SECOND_US // 5
 
 
-@theorem(
-    "SUP-1",
-    "SUP-2",
-    "SUP-7",
-    kind=Kind.FORMULA,
-    bounds="A table of two speeds; no sign is watched.",
-    witness=(Before(), Figures()),
-    faults={"slow has no limit": Fault(MODULE, "min(ceiling, rules.slow_kmh)", "ceiling")},
-)
-def directive_is_as_specified(before: Before, figures: Figures) -> bool:
-    """Action, ceiling and expiry follow from the state as specified."""
-    rules = figures.rules()
-    action, _, ceiling, _, expires = directive(before.state(rules), before.now, rules)
-    proceeds = before.moving & (before.streak >= figures.n) & (before.released_until == 0)
-    fits_10 = before.room >= figures.need_at_10 * 1_000_000
+def holding(rules: Rules, before: AnyState, own: AnyHold) -> State:
+    assume((before.ceiling.steps >= 0) & (before.ceiling.steps <= BANDS))
+    assume((own.number > 0) & (own.clear_frames < rules.frames_to_proceed))
+    assume(is_valid_hunt(before.hunt))
+    return before.state(
+        own._replace(held=True, has_spot=True, has_place=True, released=False).hold()
+    )
+
+
+def stopped_by_a_gap(before: State, after: State, order: Directive, cause: Cause) -> bool:
+    """The hold is the same, except that the frames which clear it count anew."""
+    holds = tuple([hold._replace(clear_frames=0) for hold in before.watch.holds])
+    gap = (after.streak == 0) & (after.deadline_us == 0) & (after.cause == cause)
     return (
-        ((action != Action.STOP) == before.moving)
-        & ((action == Action.PROCEED) == proceeds)
-        & ((ceiling > 0) == before.moving)
-        & implies(before.moving, expires == before.deadline)
-        & implies(ceiling > 5, fits_10 & (ceiling <= 10))
-        & implies(proceeds & fits_10, ceiling == 10)
-        & implies(action == Action.SLOW, ceiling <= figures.slow)
+        gap
+        & (order.action == Action.STOP)
+        & (order.ceiling_kmh == 0)
+        & (after.watch.holds == holds)
     )
 
 
 @theorem(
     "SUP-3",
+    "SUP-16",
     kind=Kind.SAFETY,
-    bounds=ONE_STEP,
-    witness=(Before(), Figures()),
+    bounds=ONE_HOLD,
+    witness=(RULES, AnyState(), AnyHold(), 2 * NOW_US),
     faults={
-        "the deadline itself passes": Fault(
-            MODULE, "state.deadline_us <= now_us", "state.deadline_us < now_us"
-        )
+        "silence does not stop": Fault(SUPERVISOR, "0 < state.deadline_us <= now_us", "False"),
+        "silence forgets a hold": GAP_FORGETS_HOLDS,
+        "on sight overrides silence": ON_SIGHT_OVERRIDES_GAPS,
+        "a gap does not restart the clearing": Fault(
+            WATCH, "[hold._replace(clear_frames=0) for", "[hold for"
+        ),
     },
 )
-def tick_stops_iff_silent(before: Before, figures: Figures) -> bool:
-    """At the deadline, time alone gives stop. Before it, time changes nothing."""
-    rules = figures.rules()
-    state = before.state(rules)
-    after, told = step(state, supervisor.Tick(), before.now, rules)
-    stopped = (told.action == Action.STOP) & (after.streak == 0) & (after.cause == Cause.SILENCE)
-    as_specified = stopped if before.silent() else after is state
-    return as_specified & (is_held(after.holds) == before.held) & invariant(after, rules)
+def silence_stops_at_once(rules: Rules, before: AnyState, own: AnyHold, now_us: int) -> bool:
+    """From the deadline on, a tick gives stop, and forgets no hold."""
+    assume((before.deadline_us > 0) & (before.deadline_us <= now_us))
+    state = holding(rules, before, own)
+    return stopped_by_a_gap(state, *step(state, Tick(), now_us, valid(rules)), Cause.SILENCE)
 
 
 @theorem(
     "SUP-4",
+    "SUP-16",
     kind=Kind.SAFETY,
-    bounds=f"{ONE_FRAME} The fault is a delay.",
-    witness=(Before(), Figures(), Seen(), True),
+    bounds=f"{ONE_HOLD} One cause stands for all.",
+    witness=(RULES, AnyState(), AnyHold(), NOW_US),
     faults={
-        "a fault is ignored": Fault(
-            MODULE, "state = _interrupt(state, event.cause)", "state = state"
-        )
+        "a fault does not stop": Fault(SUPERVISOR, "interrupt(state, event.cause)", "state"),
+        "on sight overrides a fault": ON_SIGHT_OVERRIDES_GAPS,
     },
 )
-def fault_stops_and_keeps_a_hold(before: Before, figures: Figures, seen: Seen, bare: bool) -> bool:
-    """A fault, alone or with a frame, gives stop under its own cause and ends no hold."""
-    rules = figures.rules()
-    event = supervisor.Fault(Cause.DELAY) if bare else seen.frame()._replace(fault=Cause.DELAY)
-    after, told = step(before.state(rules), event, before.now, rules)
-    stopped = (told.action == Action.STOP) & (after.streak == 0) & (after.cause == Cause.DELAY)
-    return stopped & (is_held(after.holds) == before.held) & invariant(after, rules)
+def a_fault_stops_at_once(rules: Rules, before: AnyState, own: AnyHold, now_us: int) -> bool:
+    """A fault gives stop in the same step, and forgets no hold."""
+    state = holding(rules, before, own)
+    after, order = step(state, FaultEvent(Cause.DELAY), now_us, valid(rules))
+    return stopped_by_a_gap(state, after, order, Cause.DELAY)
 
 
 @theorem(
-    "SUP-10",
+    "SUP-4",
+    "SUP-16",
     kind=Kind.SAFETY,
-    bounds=ONE_STEP,
-    witness=(Before(held=True, moving=False), Figures(), 60),
+    bounds=f"{ONE_HOLD} The frame shows no sign, and comes before the deadline.",
+    witness=(RULES, AnyState(), AnyHold(), AnyFrame(time_us=0), NOW_US),
     faults={
-        "the limit does not start now": Fault(
-            MODULE, "now_us + event.duration_us", "event.duration_us"
-        )
+        "an old picture does not stop": Fault(
+            SUPERVISOR, "now_us - frame.time_us > rules.max_age_us", "False"
+        ),
+        "a frame's fault does not stop": Fault(
+            SUPERVISOR, "if frame.fault != Cause.CLEAR:", "if False:"
+        ),
     },
 )
-def release_ends_a_hold_and_raises_nothing(before: Before, figures: Figures, span: int) -> bool:
-    """A release ends a hold, limits the speed for its time, and does not itself leave stop."""
-    rules = figures.rules()
-    assume(span > 0)
-    after, told = step(before.state(rules), supervisor.Release(span), before.now, rules)
-    limited = (after.released_until_us == before.now + span) & (after.streak == 0)
-    return (
-        implies(before.held, limited & (told.action == Action.STOP))
-        & (before.held | (after.released_until_us == before.released_until))
-        & implies(after.moving, before.moving)
-        & (invariant(after, rules) > is_held(after.holds))
+def an_untimed_or_old_picture_stops_at_once(
+    rules: Rules, before: AnyState, own: AnyHold, sent: AnyFrame, now_us: int
+) -> bool:
+    """Either gives stop in the same step, and forgets no hold."""
+    assume(
+        (now_us < before.deadline_us) & (sent.faulty | (now_us - sent.time_us > rules.max_age_us))
     )
-
-
-@theorem(
-    "SUP-11",
-    kind=Kind.SAFETY,
-    bounds=ONE_STEP,
-    witness=(Before(), Figures(), PLACE),
-    faults={
-        "a region ends the holds": Fault(
-            MODULE, "state.holds._replace(region=event.box)", "Holds(region=event.box)"
-        )
-    },
-)
-def region_ends_no_hold_and_raises_nothing(before: Before, figures: Figures, box: Box) -> bool:
-    """Setting the region ends no hold and does not leave stop."""
-    rules = figures.rules()
-    after, _ = step(before.state(rules), supervisor.Region(box), before.now, rules)
-    kept = (is_held(after.holds) == before.held) & (after.streak <= before.streak)
-    kept &= implies(after.moving, before.moving) & invariant(after, rules)
-    return kept & (after.holds.region is box)
+    state = holding(rules, before, own)
+    frame = sent._replace(has_track=True, track_accepted=True).frame()
+    after, order = step(state, frame, now_us, valid(rules))
+    return stopped_by_a_gap(state, after, order, Cause.UNTIMED if sent.faulty else Cause.STALE)
 
 
 @theorem(
     "SUP-2",
-    "SUP-4",
-    "SUP-5",
-    "SUP-6",
-    "SUP-10",
-    kind=Kind.FORMULA,
-    bounds=ONE_FRAME,
-    witness=(Before(), Figures(), Seen()),
+    "SRV-4",
+    kind=Kind.SAFETY,
+    bounds="Two speed bands. Any state file, then one frame without a sign, after a permit or not.",
+    witness=(RULES, Kept(held=True), NOW_US, 0),
     faults={
-        "one frame too few": Fault(MODULE, "state.streak + 1 >= rules", "state.streak + 2 >= rules")
+        "the start needs no frames": Fault(STATE, "streak: int = 0", "streak: int = 1000"),
+        "a restart gives an id again": Fault(STATE, "last_number=kept.last_number", ""),
     },
 )
-def only_n_fresh_accepted_frames_leave_stop(before: Before, figures: Figures, seen: Seen) -> bool:
-    """The streak counts fresh accepted frames, and stop is left if and only if it reaches n."""
-    rules = figures.rules()
-    assume(before.silent() < True)  # else a tick's stop comes first
-    after = supervisor._after_frame(before.state(rules), seen.frame(), before.now, rules)
-    missing = (figures.needs_signs > seen.has_signs) | (figures.needs_track > seen.has_track)
-    lacking = (before.had_signs > seen.has_signs) | (before.had_track > seen.has_track)
-    fresh = before.now - seen.time <= figures.max_lag
-    room = after.room_nm >= figures.need_at_5 * 1_000_000
-    no_stop = (fresh & room) > (missing | seen.objects)
-    accepted = no_stop > (lacking | seen.track_rejected)
-    counted = (before.streak + accepted) * (no_stop > seen.track_rejected)
-    moves = no_stop & (before.moving | (accepted & (counted >= figures.n)))
-    over = accepted & (before.now >= before.released_until)
-    return (
-        (after.streak == counted)
-        & (after.moving == (moves > before.held))
-        & (after.released_until_us == before.released_until * (over < True))
-        & (after.deadline_us == (before.now + figures.watchdog) * fresh)
-        & (is_held(after.holds) == before.held)
-        & (after.had_signs == (before.had_signs | (seen.has_signs & fresh)))
-        & (after.had_track == (before.had_track | (seen.has_track & fresh)))
-        & invariant(after, rules)
+def the_start_is_stop(rules: Rules, stored: Kept, now_us: int, permit_us: int) -> bool:
+    """Even a second later and on sight, it stays stop. A stored hold stands, with a new id."""
+    rules = valid(rules)._replace(top_speed_mm_s=RULES.top_speed_mm_s)
+    state = initial(stored, now_us, rules)
+    first = directive(state, now_us, rules)
+    state, _ = step(state, OnSight(permit_us), now_us, rules)
+    state, later = step(state, Tick(), now_us + SECOND_US, rules)
+    ids = [hold.number for hold in standing(state.watch)]
+    cause = Cause.HOLD if stored.held else Cause.START
+    stops = [(order.action, order.cause) == (Action.STOP, cause) for order in (first, later)]
+    return all(stops) and ids == ([stored.last_number + 1] if stored.held else [])
+
+
+@theorem(
+    "SRV-4",
+    kind=Kind.FORMULA,
+    bounds="Two speed bands. Any state with one hold, doubt or excuse.",
+    witness=(AnyState(), AnyHold(), NOW_US),
+    faults={
+        "a running release is not kept": Fault(STATE, "now_us < state.slow_until_us", "False"),
+        "the file lags behind a rise": Fault(STATE, "state.ceiling.rising_steps)", "0)"),
+    },
+)
+def a_restart_keeps_a_hold_iff_one_stands_or_a_release_runs(
+    before: AnyState, own: AnyHold, now_us: int
+) -> bool:
+    """And it counts as on the move if and only if the train may move, or is about to."""
+    stored = kept(before.state(own.hold()), now_us)
+    stands = own.held & no(own.has_spot & own.released)
+    directed = (before.ceiling.steps > 0) | (before.ceiling.rising_steps > 0)
+    directed |= before.deadline_us - now_us > SECOND_US
+    return all(
+        [
+            stored.held == (stands | (now_us < before.slow_until_us)),
+            stored.moving == (directed | (max(*before.envelope) > now_us)),
+            stored.last_number == before.last_number,
+        ]
     )
 
 
 @theorem(
     "SUP-4",
-    "SUP-5",
-    "SUP-6",
-    kind=Kind.SAFETY,
-    bounds=ONE_FRAME,
-    witness=(Before(), Figures(), Seen(track_rejected=True)),
+    kind=Kind.FORMULA,
+    bounds="Any frame, with one fault standing for all.",
+    witness=(RULES, AnyFrame(), NOW_US),
     faults={
-        "a missing claim is accepted": Fault(
-            MODULE, "not (lacking | frame.track_rejected)", "not frame.track_rejected"
+        "signs need not be claimed": Fault(
+            SUPERVISOR, "rules.needs_signs and not frame.has_signs", "False"
         )
     },
 )
-def no_rejection_or_missing_claim_raises(before: Before, figures: Figures, seen: Seen) -> bool:
-    """A frame with a rejection or a missing kind of claim raises neither action nor ceiling."""
-    rules = figures.rules()
-    state = before.state(rules)
-    no_signs = (before.had_signs | figures.needs_signs) > seen.has_signs
-    no_track = (before.had_track | figures.needs_track) > seen.has_track
-    assume(seen.objects | seen.track_rejected | no_signs | no_track)
-    assume(before.deadline <= before.now + figures.watchdog)  # the clock never goes back
-    _, told = step(state, seen.frame(), before.now, rules)
-    if told.action == Action.STOP:
-        return told.ceiling_kmh == 0
-    was = directive(state, before.now, rules)
-    return (level(told.action) <= level(was.action)) & (told.ceiling_kmh <= was.ceiling_kmh)
+def a_frame_is_believed_iff_sound_young_and_complete(
+    rules: Rules, sent: AnyFrame, now_us: int
+) -> bool:
+    """Nothing else is a fault."""
+    complete = implies(rules.needs_signs, sent.has_signs) & implies(
+        rules.needs_track, sent.has_track
+    )
+    believed = no(sent.faulty) & (now_us - sent.time_us <= rules.max_age_us) & complete
+    return (frame_fault(sent.frame(), now_us, rules) == Cause.CLEAR) == believed
 
 
 @theorem(
+    "SUP-2",
+    "SUP-3",
+    "SUP-4",
     "SUP-6",
-    "SUP-7",
     kind=Kind.FORMULA,
-    bounds=ONE_STEP,
-    witness=(Before(), Figures(), Seen(), False),
-    faults={"the lead is ignored": Fault(MODULE, "frame.time_us + rules.lead_us", "frame.time_us")},
+    bounds="Any state without a hold, and any believed frame without a sign.",
+    witness=(RULES, AnyState(), AnyFrame(), NOW_US),
+    faults={
+        "a frame renews nothing": Fault(SUPERVISOR, "    return renewed\n", "    return state\n"),
+        "a shorter range does not count": Fault(
+            PLACES, "min(marks.picture_nm + distance_nm,", "min(10**15,"
+        ),
+        "a frame that lacks a claim renews": Fault(SUPERVISOR, "if lacking:", "if False:"),
+        "one frame leaves stop": Fault(SUPERVISOR, "state.streak + counts", "1000"),
+    },
 )
-def room_is_the_reach_less_the_run_at_top_speed(
-    before: Before, figures: Figures, seen: Seen, renews: bool
+def a_frame_renews_iff_it_is_accepted(
+    rules: Rules, before: AnyState, sent: AnyFrame, now_us: int
 ) -> bool:
-    """Until the deadline, a train at top speed still has the room before the reach ends."""
-    rules = figures.rules()
-    after = supervisor._advance(before.state(rules), seen.frame(), before.now, rules, renews)
-    # Where each reach ends, for a train that has run at top speed since time 0.
-    end = after.room_nm + figures.top_speed * after.deadline_us
-    new_end = seen.reach * 1_000_000 + figures.top_speed * (seen.time - figures.lead)
-    old_end = before.room + figures.top_speed * before.deadline
-    return end == (new_end if renews else min(new_end, old_end))
+    """It renews from where its view was new, so a view that was seen before adds nothing."""
+    rules = rules._replace(needs_signs=False, needs_track=False)
+    frame = sent._replace(faulty=False).frame()
+    assume(now_us - sent.time_us <= rules.max_age_us)
+    after = apply(before.state(), frame, now_us, rules)
+    complete = implies(before.had_signs, sent.has_signs) & implies(before.had_track, sent.has_track)
+    accepted = complete & implies(sent.has_track, sent.track_accepted)
+    counts = choose(accepted | (now_us < before.on_sight_until_us), 1, 0)
+    picture_nm, view_nm, _ = sent.marks
+    reach_nm = choose(sent.has_track, sent.range_mm, sent.sight_mm) * NM_PER_MM
+    range_nm = min(picture_nm + reach_nm, max(before.range_nm, view_nm + reach_nm))
+    sight_nm = max(before.sight_nm, view_nm + sent.sight_mm * NM_PER_MM)
+    shortened_nm = choose(frame.range_mm is None, before.range_nm, min(before.range_nm, range_nm))
+    return all(
+        [
+            after.range_nm == choose(accepted, range_nm, shortened_nm),
+            after.sight_nm == choose(accepted, sight_nm, before.sight_nm),
+            after.streak == min(before.streak + counts, rules.frames_to_proceed),
+            after.deadline_us == now_us + rules.watchdog_us,
+            (after.cause == Cause.CLEAR) == (accepted & (picture_nm - view_nm <= 5 * METRE_NM)),
+        ]
+    )
+
+
+@theorem(
+    "SUP-1",
+    kind=Kind.FORMULA,
+    bounds="Any state with a ceiling above 0, and no hold, or one hold, doubt or excuse.",
+    witness=(RULES, AnyState(), AnyHold(), True, False, NOW_US),
+    faults={
+        "proceed on sight": Fault(DIRECTIVE, "if now_us < state.on_sight_until_us:", "if False:"),
+        "proceed to a doubt": Fault(DIRECTIVE, "any(not hold.held", "any(False"),
+    },
+)
+def the_directive_is_proceed_iff_nothing_objects(
+    rules: Rules, before: AnyState, own: AnyHold, has_hold: bool, repeat: bool, now_us: int
+) -> bool:
+    """Otherwise a train that may move is told slow."""
+    assume(before.ceiling.steps > 0)
+    state = before.state(*[own._replace(has_spot=True, has_place=True).hold()] if has_hold else [])
+    order = directive(state._replace(cause=Cause.FROZEN) if repeat else state, now_us, rules)
+    permitted = now_us < max(before.on_sight_until_us, before.slow_until_us)
+    objects = permitted | repeat | (has_hold & no(own.held & own.released))
+    return (order.action == Action.SLOW) == objects and (order.cause == Cause.CLEAR) != objects
+
+
+def standing_before(signs: tuple[Sighting, ...]) -> tuple[State, int]:
+    """The state and the time after the first frames of a run, which all show these signs."""
+    state, now_us = initial(Kept(), NOW_US, RULES), NOW_US
+    for _ in range(RULES.frames_to_proceed):
+        now_us += FRAME_US
+        state, _order = step(state, AnyFrame(time_us=now_us).frame(*signs), now_us, RULES)
+    return state, now_us
+
+
+def signal(aspect: Aspect, distance_mm: int) -> tuple[Sighting, ...]:
+    return (Sighting(aspect, Spot(distance_mm, 2000, 0, None, 5000)),)
+
+
+@theorem(
+    "SUP-0",
+    "SUP-7",
+    "SUP-8",
+    kind=Kind.CASES,
+    bounds="Fixed rules. Eight frames from the start, 0.2 s apart, with an Sh0 at up to 25 m.",
+    witness=(20_000,),
+    faults={"step never stores a hold": NEVER_STORES_A_HOLD, "it always stops": ALWAYS_STOPS},
+)
+def a_train_draws_up_to_an_sh0_iff_there_is_room(distance_mm: int) -> bool:
+    """It is told slow if 5 km/h would halt it with the signal in view, and otherwise stop."""
+    assume((distance_mm >= 0) & (distance_mm <= 25_000))
+    signs = signal(Aspect.STOP, distance_mm)
+    state, now_us = standing_before(signs)
+    for _ in range(SECOND_US // FRAME_US):
+        now_us += FRAME_US
+        state, order = step(state, AnyFrame(time_us=now_us).frame(*signs), now_us, RULES)
+    # The signal leaves the picture at 5 m, the margin is 1 m, and 5 km/h runs out in 3.475 m.
+    moves = order.action == Action.SLOW
+    return order.cause == Cause.HOLD and moves == (distance_mm >= 9475)
+
+
+@theorem(
+    "SUP-0",
+    "SUP-9",
+    kind=Kind.CASES,
+    bounds="Fixed rules, with n = 3. The train stands 8 m from its signal. 5 frames a second.",
+    witness=(1, True),
+    faults={
+        "it always stops": ALWAYS_STOPS,
+        "no frame clears a hold": Fault(HOLDS, "hold.clear_frames + 1 if running else 1", "0"),
+        "a missed frame restarts the clearing": Fault(
+            WATCH, "if clears else hold)", "if clears else hold._replace(clear_frames=0))"
+        ),
+    },
+)
+def a_train_moves_on_within_two_seconds_of_the_clearing(missed: int, arrives: bool) -> bool:
+    """Property 3, with any one frame in five lost, or without its sign, and with no release."""
+    assume((missed >= 0) & (missed < 5))
+    state, now_us = standing_before(signal(Aspect.STOP, 8000))
+    for index in range(2 * SECOND_US // FRAME_US):
+        now_us += FRAME_US
+        signs = () if index % 5 == missed else signal(Aspect.PERMISSIVE, 8000)
+        frame = AnyFrame(time_us=now_us).frame(*signs)
+        state, order = step(state, frame if signs or arrives else Tick(), now_us, RULES)
+    return order.action == Action.PROCEED and order.ceiling_kmh == BANDS * STEP_KMH

@@ -4,9 +4,11 @@ A theorem is a function of typed, symbolic arguments that calls the shipped deci
 returns whether its claim holds. `assume` states its premises.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
+from types import ModuleType
 from typing import NamedTuple, TypeVar
 
 Statement = TypeVar("Statement", bound=Callable[..., bool])
@@ -60,6 +62,27 @@ def assume(premise: bool) -> None:
 def implies(premise: bool, conclusion: bool) -> bool:
     """One path for the solver, where `not premise or conclusion` is two."""
     return premise <= conclusion
+
+
+def no(claim: bool) -> bool:
+    """One path for the solver, where `not claim` is two."""
+    return claim ^ True
+
+
+def choose(condition: bool, then: int, otherwise: int) -> int:
+    """One path for the solver, by patches.py."""
+    return then if condition else otherwise
+
+
+@contextmanager
+def standing_in(module: ModuleType, **functions: Callable[..., object]) -> Iterator[None]:
+    """Replaces functions for one call, so that a theorem holds for whatever they may return."""
+    shipped = {name: getattr(module, name) for name in functions}
+    vars(module).update(functions)
+    try:
+        yield
+    finally:
+        vars(module).update(shipped)
 
 
 def theorem(
