@@ -28,10 +28,12 @@ class Claims:
     distant: Sequence[Detection] = ()  # found, but too small to be read, and so not claimed
     cut_off: Sequence[Detection] = ()  # likewise, for lying partly outside the picture
 
-    def certificate(self) -> bytes:
+    def certificate(self, time_us: int | None = None) -> bytes:
+        """`time_us` is when the picture was taken, as UTC. By default it is now."""
         found = self.detections
         signs = None if found is None else [(each.label, each.box) for each in found]
-        return build_certificate(self.pixels, signs, self.maps)
+        taken_us = None if self.pixels is None else time_us
+        return build_certificate(self.pixels, signs, self.maps, time_us=taken_us)
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,11 @@ class Perception:
         maps = self.ensemble.maps(pixels) if self.ensemble else None
         if self.detector is None:
             return Claims(pixels, None, maps)
-        found = self.detector.detect(pixels)
+        return self.claim(pixels, self.detector.detect(pixels), maps)
+
+    def claim(
+        self, pixels: Pixels, found: Sequence[Detection], maps: Sequence[Pixels] | None
+    ) -> Claims:
         distant = [each for each in found if self._too_small(each, pixels)]
         near = [each for each in found if each not in distant]
         cut_off = [each for each in near if self._cut_off(each, pixels)]

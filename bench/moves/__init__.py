@@ -1,0 +1,1 @@
+"""The closed loop on pictures: real frames, the shipped networks, the monitor and a train."""
