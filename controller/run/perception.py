@@ -10,7 +10,6 @@ from controller.signs.detector import Detection, Detector
 from monitor import Policy, check
 from monitor.decide.sign import Label
 
-BOX_MARGIN = 7 / 8  # a box may be this much smaller than its sign
 EDGE_MARGIN = 0.05  # of its size: a box this near the edge of the picture touches it
 
 
@@ -61,15 +60,15 @@ class Perception:
         return Claims(pixels, [x for x in near if x not in cut_off], maps, distant, cut_off)
 
     def _too_small(self, detection: Detection, pixels: Pixels) -> bool:
-        """The speed ceiling assumes that such a sign is still unread.
+        """Such a sign lies beyond the sight, so the train can still halt for it later.
 
-        Claimed, it would be rejected frame after frame, and hold the train short of every signal.
+        Claimed, it would get the frame rejected on the way to every signal.
         """
         if self.policy is None:
             return False
         rows, columns = pixels.shape[:2]
         side_px: float = max(detection.box[2] * columns, detection.box[3] * rows)
-        return side_px < BOX_MARGIN * self.policy.channel.readable_sign_px
+        return side_px < self.policy.channel.readable_sign_px
 
     def _cut_off(self, detection: Detection, pixels: Pixels) -> bool:
         """Every signal that the train passes leaves the picture, and would hold it as it does.
