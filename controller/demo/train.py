@@ -4,6 +4,7 @@ Speed is linear in time between the moments at which something changes, so the r
 Lengths are in metres and speeds in m/s. Times are in microseconds, as in a directive.
 """
 
+from itertools import pairwise
 from math import inf
 from typing import NamedTuple, Self
 
@@ -32,12 +33,16 @@ class Allowance(NamedTuple):
     halts_s: float
 
 
+STANDING = Allowance(0, 0, 0)
+
+
 class Train:
     def __init__(self, braking: float, reaction_s: float, now_us: int, position: float = 0) -> None:
         self.braking, self.reaction_s = braking, reaction_s
         self.position = position  # of the camera
         self.farthest = position  # during the last `advance`
         self.speed = 0.0
+        self.fastest = 0.0  # since this was last set
         self.driver = Driver()
         self._origin_us, self._now_s = now_us, 0.0
         self._allowances: list[Allowance] = []
@@ -76,10 +81,22 @@ class Train:
                 self.farthest = max(self.farthest, self.position - self.speed**2 / (2 * change))
             self.position += (self.speed + change * lasts_s / 2) * lasts_s
             self.farthest = max(self.farthest, self.position)
+            self.fastest = max(self.fastest, self.speed, self.speed + change * lasts_s)
             self.speed += change * lasts_s
             self._now_s = until_s
         if abs(self.speed) < SAME_SPEED:
             self.speed = 0.0
+
+    def reach(self) -> float:
+        """Where it halts if no further directive comes, and the driver is as fast as obeys."""
+        position, halts_s = self.position, self._now_s
+        fastest_first = sorted(self._allowances, reverse=True)
+        for allowance, slower in pairwise([*fastest_first, STANDING]):
+            halts_s = max(halts_s, allowance.halts_s)
+            left_s = halts_s - self._now_s
+            high, low = min(allowance.speed, left_s * self.braking), slower.speed
+            position += max(high - low, 0) * (left_s - (high + low) / (2 * self.braking))
+        return position
 
     def _seconds(self, time_us: int) -> float:
         return (time_us - self._origin_us) / SECOND_US
