@@ -50,6 +50,7 @@ accuracy: .venv/ready
 	$(BIN)/python -m bench.sign_accuracy
 	$(BIN)/python -m bench.track_accuracy
 	$(BIN)/python -m bench.gate_exactness
+	$(BIN)/python -m bench.search_accuracy
 
 mutants: .venv/ready
 	$(BIN)/python -m evidence.mutants
