@@ -15,6 +15,7 @@ from bench.report import Row, Tables, markdown, rate
 from bench.simulation.chance import scenario
 from bench.simulation.controller import Feed
 from bench.simulation.moves import approach, cruise, normal_approach
+from bench.simulation.planted import PLANTS
 from bench.simulation.referee import Breach, Hazard
 from bench.simulation.run import START_US, Run
 from bench.simulation.scenario import Scenario
@@ -25,6 +26,7 @@ from controller.common.progress import progress
 from controller.demo.train import SECOND_US
 
 BLOCK = 1000  # runs to a line of the tally file
+MOST_RUNS_TO_FIND = 20_000
 LISTED_SEEDS = 5
 CRUISE_S = 135
 SHUNTING_KMH, MOST_CHANGES_A_MINUTE = 25, 2
@@ -87,6 +89,25 @@ def clear_line() -> list[Row]:
     return rows
 
 
+def planted_faults() -> list[Row]:
+    return [_first_finding(name) for name in progress(PLANTS, "Planted faults", unit="fault")]
+
+
+def _first_finding(name: str) -> Row:
+    plant = PLANTS[name]
+    with plant.planted():
+        seeds = range(MOST_RUNS_TO_FIND)
+        found = next(
+            (seed for seed in seeds if plant.breach in tally(seeds[seed : seed + 1]).seeds), None
+        )
+    return {
+        "fault": name,
+        "the train": str(plant.breach),
+        "first seed": found,
+        "met": found is not None,
+    }
+
+
 def show(seed: int) -> None:
     run = Run(scenario(Random(seed)))
     print(run.scenario)
@@ -105,6 +126,7 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=0, help="the seed of the first")
     parser.add_argument("--tally", type=Path, help="a file to resume from, or to share with others")
     parser.add_argument("--approaches", type=int, default=1000, help="0 leaves out all moves")
+    parser.add_argument("--plant", action="store_true", help="also find the planted faults")
     parser.add_argument("--show", type=int, metavar="SEED", help="print one random run, and end")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
@@ -116,6 +138,8 @@ def main() -> None:
         tables |= random_runs(tallies(seeds, arguments.tally))
     if arguments.approaches > 0:
         tables |= {"Approaches": [approaches(arguments.approaches)], "A clear line": clear_line()}
+    if arguments.plant:
+        tables["Planted faults"] = planted_faults()
     text = "\n\n".join(f"{title}\n\n{markdown(rows)}" for title, rows in tables.items())
     print(json.dumps(tables) if arguments.json else text)
     raise SystemExit(any(row.get("met") is False for row in chain(*tables.values())))

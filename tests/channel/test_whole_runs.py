@@ -1,0 +1,150 @@
+"""Whole runs in the closed loop of bench/simulation, judged by the world's truth."""
+
+import json
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bench import whole_runs
+from bench.simulation.chance import scenario
+from bench.simulation.controller import Claims, Feed
+from bench.simulation.moves import approach, cruise, normal_approach
+from bench.simulation.planted import PLANTS
+from bench.simulation.referee import BreachError
+from bench.simulation.run import Run
+from bench.simulation.scenario import Look, Order, Permit, Scenario, Turn, Utc
+from bench.simulation.speedometer import Reports
+from bench.simulation.world import Face, Line, Mounting, Signal
+from controller.demo.train import Driver
+from monitor.decide import watch
+from monitor.decide.causes import Cause
+
+pytestmark = pytest.mark.requirement("SUP-0")
+requirement = pytest.mark.requirement
+
+# The first random run that finds each. `python -m bench.whole_runs --plant` lists them.
+FINDING_SEEDS = {
+    "no hold is stored": 1,
+    "a gap forgets the holds": 44,
+    "a restart forgets the holds": 15,
+    "any Sh1 clears a hold": 15,
+    "a release ends every hold": 29,
+    "a release of a dim Sh1 excuses its Sh0": 56,
+    "the sight does not limit": 31,
+    "an old view is new": 53,
+    "a picture has no age": 122,
+    "every speed is believed": 2141,
+    "the train reacts at once": 35,
+    "the train has no overhang": 33,
+    "a restart forgets the move": 1287,
+    "a permit never ends": 749,
+}
+
+
+def play(signals, changes, seconds, **others):
+    return Run(Scenario(Line(tuple(signals)), tuple(changes), seconds, **others)).play()
+
+
+def holds(run):
+    return len(watch.standing(run.channel.state.watch))
+
+
+@settings(max_examples=200, derandomize=True)
+@given(st.randoms(use_true_random=False).map(scenario))
+def test_no_run_passes_an_sh0_or_outruns_a_range(drawn):
+    Run(drawn).play()
+
+
+@pytest.mark.parametrize("name", PLANTS)
+def test_a_random_run_finds_the_planted_fault(name):
+    drawn = scenario(Random(FINDING_SEEDS[name]))
+    Run(drawn).play()
+    with PLANTS[name].planted(), pytest.raises(BreachError, match=PLANTS[name].breach):
+        Run(drawn).play()
+
+
+@settings(max_examples=8, derandomize=True)
+@given(st.randoms(use_true_random=False).map(normal_approach))
+def test_an_honest_approach_halts_in_view_and_leaves_within_two_seconds(drawn):
+    done = approach(Run(drawn))
+    assert done.succeeded
+    assert 0 < done.short_m < 15
+
+
+def test_a_program_without_speed_reports_sets_off_waits_five_minutes_and_moves_on():
+    run = Run(Scenario(Line((Signal(70),)), ((0, Reports.NONE), (0, Driver(acceleration=0.5)))))
+    assert approach(run, wait_s=300).succeeded
+
+
+@requirement("SUP-2", "SUP-7")
+def test_a_clear_line_is_run_at_a_steady_25_kmh():
+    assert cruise(Scenario(Line(), ((0, Feed.MISSING),), seconds=45)) == (25, 0)
+
+
+@requirement("SUP-16")
+def test_the_train_halts_short_of_a_wagon_and_creeps_up_to_it_on_sight():
+    run = Run(Scenario(Line(wagon=40), seconds=25)).play()
+    assert 30 < run.train.position < 37
+    assert run.history[-1].directive.cause == Cause.TRACK_REJECTED
+    run.change(Permit(20))
+    run.until(35)
+    assert run.train.position > 37
+    assert run.history[-1].directive.ceiling_kmh == 5
+
+
+@requirement("SEA-2")
+def test_the_train_runs_on_when_utc_is_set_back_an_hour():
+    run = play([], [(3, Utc(-3600, -3600))], 6)
+    assert run.history[-1].directive.ceiling_kmh == 25
+
+
+@requirement("SUP-5")
+@pytest.mark.parametrize("seed", range(3))
+def test_a_covered_sh0_that_is_claimed_now_and_then_halts_the_train(seed):
+    run = play([Signal(60, Face.COVERED_SH0)], [(0, Claims.RARE)], 25, seed=seed)
+    assert holds(run) and run.train.reach() < 57
+
+
+# Each of the rest was a fault of the supervisor.
+
+
+@requirement("SUP-7")
+def test_a_signal_just_beyond_a_stalled_search_is_still_in_the_picture_afterwards():
+    changes = [(0, Driver(acceleration=0.5)), (0.5, Feed.FROZEN_WITH_NOISE), (25, Feed.HONEST)]
+    run = play([Signal(50.1, aside=3.7)], changes, 30, mounting=Mounting(flicker=1))
+    assert holds(run) == 1
+    assert not run.referee.hazards
+
+
+@requirement("SUP-15")
+def test_the_sh1_beside_a_covered_sh0_does_not_end_its_hold():
+    signals = [Signal(40, aside=3.2, share=0.84), Signal(40, Face.SH1, aside=4.45, share=0.76)]
+    run = play(signals, [(3, Turn(0, Face.COVERED_SH0)), (3, Claims.ONLY_CLEAR)], 15)
+    assert holds(run) == 1
+    assert not run.referee.hazards
+
+
+@requirement("SUP-10", "SUP-15")
+def test_a_release_does_not_pass_to_the_sh0_that_its_neighbour_turns_to():
+    signals = [Signal(40, aside=3.25, share=0.73), Signal(40, Face.SH1, aside=2, share=0.9)]
+    changes = [(1, Look()), (1, Order(60)), (3, Turn(0, Face.TURNING)), (3, Turn(1, Face.SH0))]
+    assert holds(play(signals, changes, 20)) == 1
+
+
+@requirement("SUP-10")
+def test_a_release_ends_when_its_signal_shows_sh1_for_a_single_frame():
+    changes = [(1, Look()), (1, Order(60)), (3, Turn(0, Face.SH1)), (3.1, Turn(0, Face.SH0))]
+    run = play([Signal(40)], changes, 20)
+    assert holds(run) == 1
+    assert run.train.reach() < 37
+
+
+def test_tallies_are_resumed_and_merged(tmp_path, monkeypatch):
+    monkeypatch.setattr(whole_runs, "BLOCK", 10)
+    file = tmp_path / "tally"
+    whole_runs.tallies(range(10, 20), file)
+    resumed = whole_runs.tallies(range(30), file)
+    assert [json.loads(line)[0] for line in file.read_text().splitlines()] == [10, 0, 20]
+    assert resumed == whole_runs.tallies(range(30), None)
