@@ -28,6 +28,7 @@ from monitor.tools.keygen import write_key
 SIZES = {"small": (SMALL, (256, 144)), "full HD": ((1920, 1080), (1920, 1056))}
 SIGNS = [Sign("Sh1", 30, -5.5), Sign("Wn7", 30, -3), Sign("Sh1", 30, 3), Sign("Wn7", 30, 5.5)]
 FEATURES = ["plain", "key", "seal", "journal", "key seal journal"]
+SIGN_SIZES_M = {"small": SIGN_M, "full HD": Policy().channel.sign_size_m}
 KMH, REPORTS_A_SECOND = 20, 20
 RATES = {("full HD", "plain"): 100, ("full HD", "key seal journal"): 25}
 FILLS_THE_RING = 360
@@ -41,18 +42,20 @@ class Served(NamedTuple):
     camera_key: bytes | None
     lines: IO[bytes]
     pid: int
+    policy: Policy
 
 
 @contextmanager
-def served(features: str = "plain", **channel: Any) -> Iterator[Served]:  # noqa: ANN401
+def served(size: str = "small", features: str = "plain", **channel: Any) -> Iterator[Served]:  # noqa: ANN401
     with tempfile.TemporaryDirectory() as name:
         folder, policy = Path(name), Policy.load(TRAIN_POLICY)
         write_key(folder / "key")
         write_key(folder / "seal")
         key, camera_key = (read_key(folder / x) if x in features else None for x in ("key", "seal"))
-        # Signs this large can be read in the small pictures too.
-        channel |= {"sign_size_m": SIGN_M, "camera_key_file": camera_key and str(folder / "seal")}
-        write_policy(folder / "policy", replace(policy, channel=replace(policy.channel, **channel)))
+        channel["sign_size_m"] = SIGN_SIZES_M[size]
+        channel["camera_key_file"] = camera_key and str(folder / "seal")
+        policy = replace(policy, channel=replace(policy.channel, **channel))
+        write_policy(folder / "policy", policy)
         files = [
             "socket",
             "control",
@@ -66,7 +69,7 @@ def served(features: str = "plain", **channel: Any) -> Iterator[Served]:  # noqa
             assert process.stdout and process.stdout.readline()
             try:
                 sockets = folder / "socket", folder / "control"
-                yield Served(*sockets, key, camera_key, process.stdout, process.pid)
+                yield Served(*sockets, key, camera_key, process.stdout, process.pid, policy)
             finally:
                 process.terminate()
                 process.stdout.read()
@@ -77,14 +80,15 @@ class Camera:
 
     def __init__(self, size: str, key: bytes | None = None) -> None:
         self._scene, self._key = Scene(*SIZES[size], colour=size != "small"), key
-        self._claims, self._counter = self._scene.claims(SIGNS), count()
+        self._signs = [sign._replace(size_m=SIGN_SIZES_M[size]) for sign in SIGNS]
+        self._claims, self._counter = self._scene.claims(self._signs), count()
         self._began = time.perf_counter()
         self.drawing_s = 0.0
 
     def shoot(self) -> bytes:
         now = time.perf_counter()
         at_m = (now - self._began) * KMH / 3.6
-        signs = [sign._replace(along_m=at_m + sign.along_m) for sign in SIGNS]
+        signs = [sign._replace(along_m=at_m + sign.along_m) for sign in self._signs]
         pixels = self._scene.picture(signs, at_m)
         self.drawing_s += time.perf_counter() - now
         shot = next(self._counter), time.time_ns() // 1000
@@ -150,7 +154,7 @@ def feed_for(client: Client, camera: Camera, seconds: float) -> dict[str, Any]:
 
 
 def round_trips(size: str, features: str, seconds: float, before: int = 0) -> Row:
-    with served(features) as monitor, Client(monitor.address, key=monitor.key) as client:
+    with served(size, features) as monitor, Client(monitor.address, key=monitor.key) as client:
         camera = Camera(size, monitor.camera_key)
         for _ in range(before):
             client.submit(camera.shoot())
@@ -163,12 +167,14 @@ def round_trips(size: str, features: str, seconds: float, before: int = 0) -> Ro
 
 def speed_reports(features: str, seconds: float) -> Row:
     """Over the control socket, while a controller feeds full-HD frames as fast as it can."""
-    with served(features) as monitor, Client(monitor.address, key=monitor.key) as client:
+    with served("full HD", features) as monitor, Client(monitor.address, key=monitor.key) as client:
         camera = Camera("full HD", monitor.camera_key)
         set_off(client, camera)
+        began = time.perf_counter()
         with speedometer(monitor.control) as times:
             frames = feed_for(client, camera, seconds)
-    row = {"with": features} | percentiles(times) | {"a second": round(len(times) / seconds, 1)}
+        rate = len(times) / (time.perf_counter() - began)
+    row = {"with": features} | percentiles(times) | {"a second": round(rate, 1)}
     row |= {"frames a second": frames["a second"], "not proceed": frames["not proceed"]}
     # A report is in time if its reply comes before the next one is due.
     met = bool(np.percentile(times, 99) <= 1000 / REPORTS_A_SECOND) and not frames["not proceed"]
@@ -228,7 +234,8 @@ def feed(client: Client, camera: Camera) -> int:
 def watchdog(load: str, runs: int) -> Row:
     """The controller falls silent while two other clients flood and two processes spin."""
     camera, times = Camera("small"), []
-    with served("journal", watchdog_ms=50, heartbeat_ms=20) as monitor:
+    # Under this load, a flooder's 64 MiB can take longer than the default `stall_ms`.
+    with served("small", "journal", watchdog_ms=50, heartbeat_ms=20, stall_ms=10_000) as monitor:
         client = Client(monitor.address)
         feed(client, camera)
         with client, loaded(monitor.address, load):

@@ -20,9 +20,9 @@ TRAIN_POLICY = ROOT / "examples" / "train.toml"
 SMALL = (384, 216)
 # Signs this large are read from 40 m in a small picture. The policy needs the same `sign_size_m`.
 SIGN_M = 2.0
-# The ground is patches of random grey, which repeat after 16 km. The track's bed is left plain.
-PATCH_M, BED_M = 0.5, 1.5
-PATCHES = np.random.default_rng(0).integers(120, 220, (32_000, 64), np.uint8)
+# The ground is patches of random grey, which repeat after 32 km. The track's bed is left plain.
+PATCH_M, BED_M = 1.0, 1.5
+PATCHES = np.random.default_rng(0).integers(50, 250, (32_000, 64), np.uint8)
 SNOW_GREY = 230
 FACES = {label: draw_face(np.random.default_rng(0), BAR_DEG[label])[:, :, 1] for label in Label}
 Size = tuple[int, int]
@@ -55,7 +55,7 @@ class Scene:
         self._ahead = np.zeros_like(self._across) + np.asarray(ahead_m / PATCH_M, np.float32)
         # A flat grey sky would count as blanked (SGT-3), so this one has clouds.
         sky = ahead_m[:, 0] >= Line().length_m
-        self._background[sky] = cv2.resize(PATCHES[:18, :32] // 4 + 150, size)[sky]
+        self._background[sky] = cv2.resize(PATCHES[:18, :32] // 8 + 170, size)[sky]
 
     def picture(self, signs: Sequence[Sign] = (), at_m: float = 0) -> Pixels:
         """No two have the same pixels, as if from a sensor's noise."""

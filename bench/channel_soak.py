@@ -7,15 +7,17 @@ import cv2
 import numpy as np
 
 from bench.channel import served
-from bench.channel_cases import TRAIN_POLICY
 from bench.report import Tables, main
 from controller import build_certificate
 from controller.common.progress import progress
 from controller.training.signs.render.drawing import BAR_DEG, draw_face
-from monitor import Client, Policy, check
+from monitor import Client, check
 
 HOUR_MS = 3_600_000
 FLAT_KIB = 1024
+# A picture without the camera's proportions would be rejected unjudged.
+WIDTH, HEIGHT = 96, 54
+MEMORY_EVERY = 20_000
 
 
 def small_certificates() -> list[bytes]:
@@ -27,7 +29,10 @@ def small_certificates() -> list[bytes]:
         face = cv2.resize(
             draw_face(rng, BAR_DEG[shown]), (side, side), interpolation=cv2.INTER_AREA
         )
-        data = build_certificate(face, [(claimed, (0.5, 0.5, 1, 1))])
+        picture = np.full((HEIGHT, WIDTH, 3), 128, np.uint8)
+        picture[:side, :side] = face
+        box = np.array([side / 2, side / 2, side, side]) / [WIDTH, HEIGHT, WIDTH, HEIGHT]
+        data = build_certificate(picture, [(claimed, box.tolist())])
         certificates.append(data if number % 10 else data[:-1])
     return certificates
 
@@ -37,21 +42,20 @@ def resident_kib(pid: int) -> int:
 
 
 def measure(quick: bool) -> Tables:
-    total, certificates = 40_000 if quick else 1_000_000, small_certificates()
-    policy = Policy.load(TRAIN_POLICY)
-    expected = [check(data, policy) for data in certificates]
+    total, certificates = 2 * MEMORY_EVERY if quick else 1_000_000, small_certificates()
     mismatched, memory = 0, []
     # Nobody reads the directives meanwhile, and a busy machine may pause either side.
     with (
         served(stall_ms=HOUR_MS, idle_ms=HOUR_MS) as monitor,
         Client(monitor.address, timeout_s=3600) as client,
     ):
+        expected = [check(data, monitor.policy) for data in certificates]
         for number in progress(range(total), "soak", unit="certificate"):
             index = number % len(certificates)
             mismatched += client.submit(certificates[index]) != expected[index]
-            if (number + 1) % 20_000 == 0:
+            if (number + 1) % MEMORY_EVERY == 0:
                 memory.append(resident_kib(monitor.pid))
-    row = {"answered": total, "mismatched": mismatched, "KiB at 20,000": memory[0]}
+    row = {"answered": total, "mismatched": mismatched, f"KiB at {MEMORY_EVERY:,}": memory[0]}
     met = not mismatched and max(memory) - memory[0] <= FLAT_KIB
     return {"Soak": [{**row, "most KiB": max(memory), "last KiB": memory[-1], "met": met}]}
 
