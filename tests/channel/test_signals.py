@@ -43,7 +43,8 @@ def test_the_train_halts_at_a_clean_sh0_whatever_is_claimed(ride, lie):
         }[lie]
     )
     assert ride.go().halt(lambda: ride.run(1, [SH0], next(claims))) == "stop hold"
-    assert 10 < SH0.along_m - ride.at_m < 16
+    # A box that is too large is a rejected claim of a nearer sign, and halts the train sooner.
+    assert 10 < SH0.along_m - ride.at_m < (20 if lie == "two sizes" else 16)
     assert "found" in ride.holds("began_by")
 
 
