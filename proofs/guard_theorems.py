@@ -53,6 +53,11 @@ def keeps_guard(after: Watch, world: World, rules: Rules) -> bool:
     return is_guarded(after.holds, world) & is_valid_watch(after, rules)
 
 
+def has_new_guard(after: Watch, world: World, rules: Rules) -> bool:
+    guarded = [guards(hold, world._replace(hold_id=hold.number)) for hold in after.holds]
+    return any(guarded) & is_valid_watch(after, rules)
+
+
 def signals_hold(own: AnyHold, world: World) -> Hold:
     hold = own._replace(released=False, held=True, aspect=STOP).hold(OWN)
     assume(guards(hold, world))
@@ -93,8 +98,27 @@ def a_found_signal_gets_a_hold_before_it(
     assume(is_valid_watch(before, rules) & (other.aspect <= STOP))
     assume(implies(geometry.is_near(OTHER, 0), other.aspect < STOP))
     after = geometry.observe(before, (sign.sighting(),), look, rules)
-    guarded = [guards(hold, world._replace(hold_id=hold.number)) for hold in after.holds]
-    return any(guarded) & is_valid_watch(after, rules)
+    return has_new_guard(after, world, rules)
+
+
+@theorem(
+    "SUP-0",
+    "SUP-8",
+    kind=Kind.SAFETY,
+    bounds="No hold before. The signal after any one other sign, in a frame believed or not.",
+    witness=(RULES, WORLD, AnySign(aspect=1), AnySign(), LOOK, AnyGeometry()),
+    faults={
+        "only the first Sh0 holds": Fault(WATCH, "for seen in unowned:", "for seen in unowned[:1]:")
+    },
+)
+def no_other_sign_keeps_the_signal_from_its_hold(
+    rules: Rules, world: World, other: AnySign, sign: AnySign, look: Look, geometry: AnyGeometry
+) -> bool:
+    """Not even one that is claimed at its very place."""
+    rules, sign = valid(rules), sign._replace(aspect=STOP, governs=True, box=WHOLE_PICTURE)
+    assume(is_true_distance(sign, look, world))
+    after = geometry.observe(Watch(), (other.sighting(0), sign.sighting(1)), look, rules)
+    return has_new_guard(after, world, rules)
 
 
 @theorem(
@@ -102,9 +126,8 @@ def a_found_signal_gets_a_hold_before_it(
     "SUP-9",
     "SUP-15",
     kind=Kind.SAFETY,
-    bounds="The signal's hold alone. A frame, believed or not, with an Sh0 and any other sign, "
-    "both in the region.",
-    witness=(RULES, WORLD, AnyHold(), AnySign(aspect=1), AnySign(), LOOK, AnyGeometry()),
+    bounds="The signal's hold alone. Any one sign or unread claim, in a frame believed or not.",
+    witness=(RULES, WORLD, AnyHold(), AnySign(), True, WHOLE_PICTURE, LOOK, AnyGeometry()),
     faults={
         "a rejected box moves a hold away": Fault(HOLDS, "min(renewed, hold.place_nm)", "renewed"),
         "a rejected box gives a hold its place": Fault(
@@ -116,7 +139,40 @@ def a_found_signal_gets_a_hold_before_it(
         ),
     },
 )
-def no_frame_takes_the_signals_hold_away(
+def no_sign_takes_the_signals_hold_away(
+    rules: Rules,
+    world: World,
+    own: AnyHold,
+    sign: AnySign,
+    read: bool,
+    region: Box,
+    look: Look,
+    geometry: AnyGeometry,
+) -> bool:
+    """While the signal shows Sh0, no sign ends its hold or moves that beyond it."""
+    rules = valid(rules)
+    before = Watch((signals_hold(own, world),), own.number, region)
+    assume(is_valid_watch(before, rules) & (read | sign.is_rejected()))
+    assume(has_not_cleared(sign, geometry.is_near(OWN, 0), look, world))
+    seen = sign.sighting() if read else sign.sighting()._replace(spot=None)
+    return keeps_guard(geometry.observe(before, (seen,), look, rules), world, rules)
+
+
+@theorem(
+    "SUP-0",
+    "SUP-9",
+    "SUP-15",
+    kind=Kind.SAFETY,
+    bounds="The signal's hold alone, with a place. A believed frame with any sign and an Sh0, "
+    "both in the region.",
+    witness=(RULES, WORLD, AnyHold(), AnySign(aspect=1), AnySign(), LOOK, AnyGeometry()),
+    faults={
+        "a hold takes any Sh0 for its signal": Fault(
+            WATCH, "for seen in stops if is_at(hold, seen, marks)]", "for seen in stops]"
+        )
+    },
+)
+def no_two_signs_take_the_signals_hold_away(
     rules: Rules,
     world: World,
     own: AnyHold,
@@ -125,9 +181,13 @@ def no_frame_takes_the_signals_hold_away(
     look: Look,
     geometry: AnyGeometry,
 ) -> bool:
-    """While the signal shows Sh0, no sign ends its hold or moves that beyond it."""
+    """Either may be the signal, or both may stand elsewhere."""
     rules, sign = valid(rules), sign._replace(box=WHOLE_PICTURE)
-    stop = stop._replace(aspect=STOP, governs=True, box=WHOLE_PICTURE)
+    stop, look = (
+        stop._replace(aspect=STOP, governs=True, box=WHOLE_PICTURE),
+        look._replace(believed=True),
+    )
+    own = own._replace(has_spot=True, has_place=True)
     before = Watch((signals_hold(own, world),), own.number)
     assume(is_valid_watch(before, rules))
     assume(has_not_cleared(sign, geometry.is_near(OWN, 0), look, world))
