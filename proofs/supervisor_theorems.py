@@ -16,6 +16,7 @@ from proofs.faults import (
     NEVER_STORES_A_HOLD,
     ON_SIGHT_OVERRIDES_GAPS,
     PLACES,
+    ROOM,
     STATE,
     SUPERVISOR,
     WATCH,
@@ -276,7 +277,13 @@ def signal(aspect: Aspect, distance_mm: int) -> tuple[Sighting, ...]:
     kind=Kind.CASES,
     bounds="Fixed rules. Eight frames from the start, 0.2 s apart, with an Sh0 at up to 25 m.",
     witness=(20_000,),
-    faults={"step never stores a hold": NEVER_STORES_A_HOLD, "it always stops": ALWAYS_STOPS},
+    faults={
+        "step never stores a hold": NEVER_STORES_A_HOLD,
+        "it always stops": ALWAYS_STOPS,
+        "a signal may leave the picture": Fault(
+            ROOM, "max(standoff_mm, in_view_mm)", "standoff_mm"
+        ),
+    },
 )
 def a_train_draws_up_to_an_sh0_iff_there_is_room(distance_mm: int) -> bool:
     """It is told slow if 5 km/h would halt it with the signal in view, and otherwise stop."""

@@ -351,7 +351,7 @@ def is_true_room(room: Room | None, state: State, world: World, rules: Rules) ->
             "rules) for hold in holds if now_us >= state.on_sight_until_us]",
         ),
         "the run since the last report is not counted": Fault(
-            ODOMETER, "return odometer.count_nm + most_run_nm(", "return odometer.count_nm or ("
+            ODOMETER, "count_nm + most_run_nm(", "count_nm + 0 * most_run_nm("
         ),
     },
 )
