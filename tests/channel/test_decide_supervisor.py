@@ -25,7 +25,7 @@ def test_a_range_that_flickers_does_not_make_the_ceiling_hunt():
     for _ in range(20):
         told += [drive.frames(1, range_mm=40_000), drive.frames(50)]
     assert told == ["proceed clear 20", "proceed clear 25"] + ["proceed clear 20"] * 38
-    assert (drive.frames(259), drive.frames(1)) == ("proceed clear 20", "proceed clear 25")
+    assert (drive.frames(260), drive.frames(1)) == ("proceed clear 20", "proceed clear 25")
     drive.frames(1, range_mm=40_000)
     assert drive.frames(11) == "proceed clear 25"
 
