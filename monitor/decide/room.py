@@ -12,8 +12,9 @@ from monitor.decide.state import State
 IN_VIEW_MARGIN_MM = 1000
 # No signal within the zone leaves the picture earlier. One that seems to is in a curve.
 LONGEST_STANDOFF_MM = 15_000
-# At 25 km/h, this is the run during a picture's assumed age, and in half a second more.
-STALLED_SEARCH_MM = 7000
+# The search has stalled once the train has run this part of the last sight. At 25 km/h and 50 m,
+# that is the run during a picture's assumed age, and in half a second more.
+STALLED_SEARCH_PARTS = 7
 # A signal that has not been read for this long is unlikely to be seen clearing.
 UNREAD_US = 5 * SECOND_US
 
@@ -45,7 +46,7 @@ def room_at(hold: Hold, here_nm: int, rules: Rules) -> Room:
 def room_in_sight(state: State, here_nm: int, rules: Rules) -> Room:
     """Once the search stalls, the train halts where a signal just beyond it is still in view."""
     standoff_mm = rules.overhang_mm
-    if here_nm - state.sighted_nm > STALLED_SEARCH_MM * NM_PER_MM:
+    if STALLED_SEARCH_PARTS * (here_nm - state.sighted_nm) > state.sight_nm - state.sighted_nm:
         standoff_mm = max(standoff_mm, min(rules.blind_mm, LONGEST_STANDOFF_MM))
     return Room(state.sight_nm - here_nm - standoff_mm * NM_PER_MM, Limit.SIGHT)
 
