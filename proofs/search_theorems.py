@@ -44,7 +44,7 @@ def a_place_is_found_iff_it_meets_the_table(likeness: int, disc: Disc, scene: in
         assume((level >= 0) & (level <= 255 * 32))
     contrast = disc.face - disc.housing
     required = (
-        (likeness >= 890)
+        (likeness >= 880)
         & (100 * contrast >= 12 * 32 * scene)
         & (10 * disc.area_a >= 6 * disc.area_b)
         & (disc.taper_a >= 120)

@@ -7,7 +7,7 @@ from monitor.decide.conditions import Bands, Condition, all_hold
 from monitor.decide.sign import GRID, LEVEL, Disc, Label, sign_conditions
 from monitor.decide.zone import MILLI, Box
 
-# About twice and four times the most that a real frame has shown.
+# About twice the most that a real frame has shown.
 MOST_POINTS, MOST_PLACES = 5000, 20
 USUAL_DISC_SHARE = 730  # of its housing
 

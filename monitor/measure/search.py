@@ -28,14 +28,14 @@ ROUGH = Faces(
     radii=(3.3, 3.75, 4.25, 4.8),
     depths=[1.25],
 )
-LEAST_ROUGH_LIKENESS = 0.85
+LEAST_ROUGH_LIKENESS = 0.835
 SAME_PLACE = 0.5  # in radii of the better point
 # The deeper bar is a black one in a grey housing.
 FINE = Faces(
     24, edge=2, rim=1.2, shifts=(-0.6, 0, 0.6), radii=np.linspace(7, 9, 7).tolist(), depths=(1, 1.6)
 )
 FINE_RADIUS = 8
-BOX_RADII = 2.5  # the side of the crop whose disc is measured: that of the smallest housing
+BOX_RADII = 2.6  # the side of the crop whose disc is measured: about that of a housing
 
 Indices = NDArray[np.intp]
 Discs = NDArray[np.float64]  # three lines, in the image's pixels: x, y and radius

@@ -17,7 +17,7 @@ Level = Annotated[int, Meta(ge=0, le=255)]
 # Not in the policy: a sight means that the search finds signs, and it does so under these.
 FOUND_BANDS: Bands = MappingProxyType(
     {
-        Code.FOUND_LIKENESS: at_least(0.89),
+        Code.FOUND_LIKENESS: at_least(0.88),
         Code.FOUND_CONTRAST: at_least(0.12),
         Code.SIGN_BALANCE: at_least(0.6),
         Code.SIGN_LEAST_TAPER: at_least(0.12),

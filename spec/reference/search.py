@@ -127,7 +127,7 @@ def places(pyramid: Sequence[Picture], g: Geometry, scene_contrast: int) -> list
         for x, y in points(framed, max(3, scene_contrast // 24)):
             fit = best_fit([row[x - 5 : x + 6] for row in framed[y - 5 : y + 6]], 1.5, ROUGH)
             centre = left + scale * (x - 5.5 + fit.x), top + scale * (y - 5.5 + fit.y)
-            kept += [Place(fit.likeness, *centre, scale * fit.radius)] * (fit.likeness >= 0.85)
+            kept += [Place(fit.likeness, *centre, scale * fit.radius)] * (fit.likeness >= 0.835)
     distinct: list[Place] = []
     for point in sorted(kept, reverse=True):
         if not any(
@@ -155,7 +155,7 @@ def fine_fit(pyramid: Sequence[Picture], place: Place) -> tuple[Place, Figures |
     ]
     fit = best_fit(patch, 2, FINE)
     x, y, radius = left + scale * (12 + fit.x), top + scale * (12 + fit.y), scale * fit.radius
-    box = square(picture, x, y, 2.5 * radius)[0]
+    box = square(picture, x, y, 2.6 * radius)[0]
     quarter = len(box) // 4
     brightest = max(max(row[quarter:-quarter]) for row in box[quarter:-quarter])
     grid = exact_grid([[[min(level, brightest)] for level in row] for row in box])
@@ -169,7 +169,7 @@ def is_found(likeness: float, disc: Figures | None, scene_contrast: int) -> bool
     face, housing = Q(sum(disc.face), 8), Q(sum(disc.housing), 8)
     along, across = map(abs, disc.direction)
     return (
-        likeness >= 0.89
+        likeness >= 0.88
         and at_least(ratio((face - housing) / 4, scene_contrast), 0.12)
         and at_least(ratio(min(disc.areas), max(disc.areas)), 0.6)
         and all(within(taper, (0.12, 0.5)) for taper in disc.tapers)

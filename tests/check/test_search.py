@@ -91,7 +91,7 @@ def test_boxes_are_at_the_same_place_if_each_holds_the_others_middle():
 @pytest.mark.parametrize(
     ("field", "within", "beyond"),
     [
-        ("likeness", 890, 889),
+        ("likeness", 880, 879),
         ("face", 1922, 1921),
         ("area_a", 120, 119),
         ("taper_a", 120, 119),
