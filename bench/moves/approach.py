@@ -10,8 +10,8 @@ from numpy.random import Generator
 from bench.moves.scenery import Scenery, Sensor
 from bench.moves.signal import CropDetector, Signal
 from bench.search_cases import is_inside
-from controller.demo.cab import Cab
-from controller.demo.train import SECOND_US
+from controller.demo.cab import EAGER, Cab
+from controller.demo.train import SECOND_US, Driver
 from controller.run.perception import Perception
 from controller.training.signs.render.drawing import BAR_DEG
 from monitor import Verdict
@@ -19,7 +19,8 @@ from monitor.decide.sign import Label
 
 FRAME_US = SECOND_US // 5
 LATENCY_US = 150_000  # from the picture to the monitor
-SIGNAL_AT_M = 70
+# The signal starts this many sights away, where it is too small to be found.
+SIGHTS_AWAY = 1.4
 MISSES_ONE_IN = 5
 NEAREST_SEEN_M = 2
 WAITS_S, TURN_S = (1, 3), (0.5, 1.5)
@@ -66,7 +67,7 @@ class Approach:
         self._filter = Perception(None, None, scenery.policy)
         self._frames = int(rng.integers(MISSES_ONE_IN))
         self._turn_from_s, self._turn_s = float("inf"), rng.uniform(*TURN_S)
-        self._reports = 0
+        self._reports, self._signal_m = 0, SIGHTS_AWAY * scenery.full_sight_m
 
     def run(self) -> Outcome:
         with Cab(self._scenery.policy, reports=self._plan.reports) as cab:
@@ -91,8 +92,11 @@ class Approach:
     def _draw_up(self, cab: Cab, until_short_m: float = 0) -> Step:
         """Until it has stood for a while, so that a train which creeps on is followed."""
         wait_s, stands_since_s = self._rng.uniform(*WAITS_S), 0.0
+        cab.train.driver = Driver()  # a flying start
         while True:
             step = self.step(cab)
+            if cab.train.speed:
+                cab.train.driver = EAGER
             if cab.train.speed or cab.directive.ceiling_kmh:
                 stands_since_s = cab.seconds
             patience_s = wait_s if cab.service.status()["holds"] else PATIENCE_S
@@ -104,7 +108,7 @@ class Approach:
         self._turn_from_s = cab.seconds + self._rng.uniform(0, FRAME_US / SECOND_US)
         cleared_s, moving_s = self._turn_from_s + self._turn_s, cab.seconds
         first = len(cab.directives)
-        while cab.train.position < SIGNAL_AT_M and cab.seconds < moving_s + PATIENCE_S:
+        while cab.train.position < self._signal_m and cab.seconds < moving_s + PATIENCE_S:
             self.step(cab)
             moving_s = cab.seconds if cab.train.speed else moving_s
         permits = [
@@ -113,7 +117,7 @@ class Approach:
         return outcome._replace(
             left_after_s=permits[0] - cleared_s if permits else None,
             left_early=bool(permits) and permits[0] < cleared_s - self._turn_s / 2,
-            passed=cab.train.position >= SIGNAL_AT_M,
+            passed=cab.train.position >= self._signal_m,
         )
 
     def step(self, cab: Cab) -> Step:
@@ -121,7 +125,7 @@ class Approach:
         scenery, plan, signal = self._scenery, self._plan, self._plan.signal
         self._frames += 1
         miss = None if self._frames % MISSES_ONE_IN else plan.miss
-        ahead_m, verdict = SIGNAL_AT_M - cab.train.position, None
+        ahead_m, verdict = self._signal_m - cab.train.position, None
         box = scenery.box(max(ahead_m, NEAREST_SEEN_M), signal.offset_m, signal.height_m)
         turned = min(max((cab.seconds - self._turn_from_s) / self._turn_s, 0), 1)
         if miss is Miss.FRAME:
@@ -144,5 +148,5 @@ class Approach:
             cab.wait(LATENCY_US)
             verdict = cab.submit(certificate)
         cab.wait(FRAME_US - LATENCY_US)
-        short_m = SIGNAL_AT_M - cab.train.position - scenery.policy.train.overhang_m
+        short_m = self._signal_m - cab.train.position - scenery.policy.train.overhang_m
         return Step(short_m, is_inside(box, scenery.image), verdict)

@@ -2,7 +2,7 @@
 
 The rails keep their place in the picture, and the ground flows towards the camera along them. So
 that it never runs out, it is cut into bands by distance, and each band shows its own ground again
-from a new starting place. What is above the horizon is too far away to move.
+from a new starting place. What lies farther off grows as a distant backdrop does.
 """
 
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ from monitor import Policy
 Values = NDArray[np.floating]
 BAND_RATIO = 1.3  # of a band's far end to its near end, and so the most that ground is enlarged
 FARTHEST_M = 60
+BACKDROP_M = 150  # it starts again when the train is half way there
 NOISE_LEVELS = 2
 NOISE_SHIFTS = 200
 GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples spread evenly, and never repeat
@@ -46,6 +47,11 @@ class Scenery:
         """How far the frame as it is would let a train run."""
         assert self.verdict.track
         return min(self.verdict.track.range_m or 0, self.verdict.sight_m or 0)
+
+    @property
+    def full_sight_m(self) -> float:
+        channel = self.policy.channel
+        return self.camera.focal_px * channel.sign_size_m / channel.readable_sign_px
 
     def box(self, distance_m: float, offset_m: float, height_m: float) -> Box:
         scale = self.camera.focal_px / distance_m
@@ -83,7 +89,15 @@ class Scenery:
             None,
             cv2.BORDER_REFLECT,
         )
-        return np.vstack([self.image[:top], ground])
+        return np.vstack([self._backdrop(top, run_m), ground])
+
+    def _backdrop(self, rows: int, run_m: float) -> Pixels:
+        """The rows above the ground, enlarged about the place where the track enters them."""
+        cut = run_m % (BACKDROP_M / 2) / BACKDROP_M
+        columns, middle = self.camera.width, self._track_column(np.array([FARTHEST_M]))[0]
+        left, right = round(cut * middle), columns - round(cut * (columns - middle))
+        part = self.image[round(cut * rows) : rows, left:right]
+        return np.asarray(cv2.resize(part, (columns, rows)), np.uint8)
 
     def _track_column(self, ahead_m: Values) -> Values:
         return _terms(ahead_m) @ self._line
@@ -117,7 +131,9 @@ class Sensor:
     def expose(self, rng: Generator, pixels: Pixels) -> Pixels:
         top, left = rng.integers(NOISE_SHIFTS, size=2)
         part = np.s_[top : top + pixels.shape[0], left : left + pixels.shape[1]]
-        brighter = cv2.add(pixels, self._up[part])
+        brighter = np.asarray(cv2.add(pixels, self._up[part]), np.uint8)
+        # Two shifts can be the same, and the monitor takes equal pixels for a frozen camera.
+        brighter[0] ^= rng.integers(2, size=brighter[0].shape, dtype=np.uint8)
         return np.asarray(cv2.subtract(brighter, self._down[part]), np.uint8)
 
 
