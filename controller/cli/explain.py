@@ -17,7 +17,7 @@ from monitor.decode.certificate import RefusedError, decode
 @policy_option
 @json_option
 def explain(file: Path, output: Path | None, policy: Policy, as_json: bool) -> None:
-    """Draw a certificate's contours, angles, votes, range and reasons."""
+    """Draw a certificate's contours, angles, votes, range, zone and reasons."""
     from controller.report.evidence import draw_evidence
 
     # The whole name is kept, so that frame.msgpack does not overwrite frame.png.

@@ -115,7 +115,14 @@ def run(
                 if writer:
                     caption = f"{report.frame.name}: {report.status}"
                     writer.write(
-                        annotate(report.claims, report.verdict, report.directive, caption, rules)
+                        annotate(
+                            report.claims,
+                            report.verdict,
+                            report.directive,
+                            caption,
+                            rules,
+                            report.room,
+                        )
                     )
             rate = counts.total() / (time.perf_counter() - started)
     except ChannelError as error:

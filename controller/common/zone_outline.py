@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor import Policy, Verdict
 from monitor.decide.zone import MILLI, uncertified
@@ -49,3 +50,26 @@ def zone_outline(verdict: Verdict, policy: Policy, image_width: int) -> list[Sec
         left, top, right, bottom = (float(edge) / MILLI for edge in edges)
         sections.append(Section(float(mm) / MILLI, left, top, right, bottom, certified))
     return sections
+
+
+class Drawing(NamedTuple):
+    """Lines, each as an array of columns and rows."""
+
+    edges: list[NDArray[np.float64]]  # of the zone, on the ground
+    sight: NDArray[np.float64] | None  # the zone's section where the sight ends, if that is in view
+
+
+def zone_drawing(verdict: Verdict, policy: Policy, image_width: int) -> Drawing:
+    """Empty where the monitor did not search the picture."""
+    sections = zone_outline(verdict, policy, image_width)
+    if verdict.sight_m is None or not sections:
+        return Drawing([], None)
+    distances, lefts, tops, rights, bottoms = np.transpose([each[:5] for each in sections])
+    edges = [np.column_stack([side, bottoms]) for side in (lefts, rights)]
+    if verdict.sight_m < distances[0]:
+        return Drawing(edges, None)
+    left, top, right, bottom = (
+        np.interp(verdict.sight_m, distances, side) for side in (lefts, tops, rights, bottoms)
+    )
+    corners = [(left, bottom), (left, top), (right, top), (right, bottom), (left, bottom)]
+    return Drawing(edges, np.array(corners))

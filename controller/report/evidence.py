@@ -12,6 +12,8 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Patch, Polygon, Rectangle
 
 from controller.common.images import Pixels
+from controller.common.wording import OUTSIDE, describe_found, describe_place
+from controller.common.zone_outline import zone_drawing
 from monitor import Policy, Reason, SignVerdict, TrackVerdict, Verdict
 from monitor.decide.sign import GRID
 from monitor.decode.certificate import Certificate
@@ -20,8 +22,11 @@ from monitor.measure.pixels import maps, picture
 from monitor.measure.sign import find_halves, sample_grid
 
 GREEN, RED, AMBER, BLUE = "#14843c", "#d1242f", "#ffb000", "#3d8bfd"
+VIOLET, GREY = "#9628aa", "#6e6e6e"
 VOTE_COLOURS = ["#1b1b1b", BLUE, AMBER, "#ffffff"]
 SIGNS_A_ROW, MOST_REASONS, DRAWN_WIDTH = 2, 9, 1280
+TAG_GAP = 0.012
+FOUND_MARGINS_PX = (-8, -8, 8, 8)  # so that a claim's box shows inside it
 # Everything is drawn in fractions of the frame, since maps and image may differ in size.
 WHOLE = (0, 1, 1, 0)
 
@@ -39,11 +44,15 @@ def draw_evidence(
         ).flat
         title = f"{name}: {'accepted' if verdict.accepted else 'rejected'}"
         head.text(0.01, 0.4, title, size=17, weight="bold", color=_colour(verdict.accepted))
-        if not verdict.signs and not verdict.track:
-            scene.text(0.01 if not drawable else 0.66, 0.9, _lines(verdict.reasons), va="top")
+        lines = _search_lines(verdict) + _own_reasons(verdict)
+        # Below the track's figures, where there are some.
+        place = (0.66, 0.2 if verdict.track else 0.9) if drawable else (0.01, 0.9)
+        scene.text(*place, _lines(lines), va="top", size=9, wrap=True)
         if certificate and drawable:
             image = picture(certificate.image) if certificate.image else None
             frame = _frame(scene, image, verdict.signs)
+            if image is not None:
+                _search(frame, image, verdict, policy)
             if certificate.track and verdict.track:
                 _track(scene, frame, maps(certificate.track), verdict.track, policy)
             for k, sign in enumerate(verdict.signs):
@@ -59,14 +68,51 @@ def _frame(scene: SubFigure, image: Pixels | None, signs: Sequence[SignVerdict])
     frame.imshow(_rgb(shown), extent=WHOLE, aspect=height / width)
     for k, sign in enumerate(signs, 1):
         left, top, right, bottom = np.divide(sign.box, [width, height] * 2)
-        colour = _colour(sign.accepted)
+        colour = _colour(sign.accepted) if sign.governs else GREY
         frame.add_patch(
             Rectangle((left, top), right - left, bottom - top, fill=False, ec=colour, lw=2)
         )
         frame.text(
-            left, bottom + 0.012, f"{k} {sign.label}", va="top", c="w", backgroundcolor=colour
+            left, bottom + TAG_GAP, f"{k} {sign.label}", va="top", c="w", backgroundcolor=colour
         )
     return frame
+
+
+def _search(frame: Axes, image: Pixels, verdict: Verdict, policy: Policy) -> None:
+    """The zone, the end of the sight, and each Sh0 that the monitor found."""
+    size = image.shape[1::-1]
+    edges, sight = zone_drawing(verdict, policy, size[0])
+    for line in edges:
+        frame.plot(*(line / size).T, c=BLUE, lw=1.5)
+    if sight is not None:
+        frame.plot(*(sight / size).T, c=BLUE, lw=1.5)
+        corner = np.maximum(sight.min(axis=0) / size, 0) + TAG_GAP
+        frame.text(*corner, f"sight {verdict.sight_m:.0f} m", va="top", c="w", backgroundcolor=BLUE)
+    for sign in verdict.found:
+        left, top, right, bottom = np.divide(np.add(sign.box, FOUND_MARGINS_PX), size * 2)
+        colour = VIOLET if sign.governs else GREY
+        frame.add_patch(
+            Rectangle((left, top), right - left, bottom - top, fill=False, ec=colour, lw=2)
+        )
+        x, side = (left, "left") if left < 1 / 2 else (right, "right")
+        style = {"c": "w", "backgroundcolor": colour, "size": 9, "ha": side, "va": "bottom"}
+        frame.text(x, top - TAG_GAP, describe_found(sign), style)
+
+
+def _search_lines(verdict: Verdict) -> list[Reason | str]:
+    if verdict.sight_m is None:
+        return []
+    lines: list[Reason | str] = [
+        f"Search: {len(verdict.found)} Sh0 found, sight {verdict.sight_m:.0f} m"
+    ]
+    return [*lines, "the sight ends at:", verdict.sight_end] if verdict.sight_end else lines
+
+
+def _own_reasons(verdict: Verdict) -> list[Reason | str]:
+    """Those that are not shown with a claim."""
+    claims = (*verdict.signs, verdict.track)
+    shown = {reason.code for claim in claims if claim for reason in claim.reasons}
+    return [reason for reason in verdict.reasons if reason.code not in shown]
 
 
 def _track(
@@ -125,7 +171,14 @@ def _sign(row: SubFigure, k: int, image: Pixels, sign: SignVerdict) -> None:
     row.text(x + 0.145, 0.86, title, weight="bold", c=_colour(sign.accepted))
     measured = [f"{code} {value:.3g}" for code, value in sign.measurements.items()]
     pairs = [",  ".join(measured[i : i + 2]) for i in range(0, len(measured), 2)]
-    row.text(x + 0.145, 0.8, _lines(sign.reasons or pairs), va="top", size=8)
+    row.text(x + 0.145, 0.8, _lines([*_standing(sign), *(sign.reasons or pairs)]), va="top", size=8)
+
+
+def _standing(sign: SignVerdict) -> list[str]:
+    if sign.distance_m is None or sign.offset_m is None:
+        return []
+    place = describe_place(sign.distance_m, sign.offset_m)
+    return [f"{'governs' if sign.governs else OUTSIDE}: {place}"]
 
 
 def _axes(figure: SubFigure, rectangle: tuple[float, float, float, float]) -> Axes:

@@ -3,35 +3,37 @@
 import subprocess
 import sys
 import tempfile
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
-
-import msgspec
+from typing import Any, NamedTuple
 
 from controller.common.errors import InputError
-from monitor import Client, Directive, Verdict
+from monitor import Cause, Client, Directive, Verdict
+from monitor.tools.operate import ask
 
 
-class Link:
-    """`directive` is the newest one known: of a monitor we started, also between frames."""
+class Room(NamedTuple):
+    metres: float
+    limit: str  # the kind of place that ends it
 
-    def __init__(self, client: Client) -> None:
-        self._client = client
-        self.directive: Directive | None = None
+    @classmethod
+    def of(cls, status: dict[str, Any]) -> "Room | None":
+        return None if status["limit"] is None else cls(status["room_m"], status["limit"])
 
-    def submit(self, certificate: bytes) -> tuple[Verdict, Directive | None]:
+
+class Link(NamedTuple):
+    client: Client
+    control: Path | None = None  # only a monitor that we started lets us ask for its status
+
+    def submit(self, certificate: bytes) -> tuple[Verdict, Directive | None, Room | None]:
         """The directive is None if another controller feeds that monitor's supervisor."""
-        verdict = self._client.submit(certificate)
-        self.directive = self._client.directive
-        return verdict, self._client.directive
-
-    def follow(self, lines: IO[bytes]) -> None:
-        for line in lines:
-            told = msgspec.json.decode(line)
-            self.directive = msgspec.convert([told[key] for key in Directive._fields], Directive)
+        verdict, directive = self.client.submit(certificate), self.client.directive
+        if self.control is None or not directive or directive.cause is Cause.UNCONFIGURED:
+            return verdict, directive, None
+        return verdict, directive, Room.of(ask(str(self.control), {"command": "status"}))
 
 
 @contextmanager
@@ -44,9 +46,10 @@ def connect(socket: Path, key: bytes | None = None) -> Iterator[Link]:
 def start_monitor(policy: Path | None = None, journal: Path | None = None) -> Iterator[Link]:
     """In a process of its own, with no hold from any earlier ride."""
     with tempfile.TemporaryDirectory(prefix="railcert-") as scratch:
-        socket = Path(scratch) / "socket"
+        socket, control = Path(scratch) / "socket", Path(scratch) / "control"
         given = {
             "socket": socket,
+            "control": control,
             "state": Path(scratch) / "state",
             "policy": policy,
             "journal": journal,
@@ -62,8 +65,8 @@ def start_monitor(policy: Path | None = None, journal: Path | None = None) -> It
                 assert process.stdout
                 if not process.stdout.readline():  # its first directive says that it listens
                     raise InputError("the monitor did not start")
-                with connect(socket) as link:
-                    reader.submit(link.follow, process.stdout)
-                    yield link
+                reader.submit(deque, process.stdout, 0)  # no brake is here to read the rest
+                with Client(socket) as client:
+                    yield Link(client, control)
             finally:
                 process.terminate()

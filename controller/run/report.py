@@ -7,7 +7,9 @@ from enum import StrEnum, auto
 import msgspec
 
 from controller.common.errors import ExitStatus
+from controller.common.wording import OUTSIDE, describe_found
 from controller.run.frames import Frame
+from controller.run.link import Room
 from controller.run.perception import Claims
 from monitor import Action, Directive, SignVerdict, TrackVerdict, Verdict
 from monitor.decide.codes import Code
@@ -34,6 +36,7 @@ class Report:
     claims: Claims
     verdict: Verdict
     directive: Directive | None
+    room: Room | None = None
 
     @property
     def status(self) -> Status:
@@ -49,6 +52,8 @@ class Report:
             parts.append(f"{len(self.claims.distant)} too small to read")
         if self.claims.cut_off:
             parts.append(f"{len(self.claims.cut_off)} cut off by the picture's edge")
+        if self.room:
+            parts.append(describe_room(self.room))
         line = f"{self.frame.name}: {self.status}; {'; '.join(parts)} -> "
         line += describe_directive(self.directive)
         # A file's name may hold a line break, or bytes that are no text.
@@ -66,17 +71,29 @@ class Report:
                 "cut_off": [each._asdict() for each in self.claims.cut_off],
                 "verdict": msgspec.to_builtins(self.verdict),
                 "directive": self.directive._asdict() if self.directive else None,
+                "room_m": self.room and self.room.metres,
+                "limit": self.room and self.room.limit,
             }
         )
 
 
 def describe_verdict(verdict: Verdict) -> list[str]:
-    parts = [f"{sign.label} {_outcome(sign)}" for sign in verdict.signs]
+    parts = [
+        f"{sign.label} {_outcome(sign)}{'' if sign.governs else f', {OUTSIDE}'}"
+        for sign in verdict.signs
+    ]
     if verdict.signs_searched and not parts:
         parts.append("no sign claimed")
+    parts += [describe_found(sign) for sign in verdict.found if sign.governs]
     if track := verdict.track:
         parts.append(f"track {_outcome(track)}{f' to {track.range_m} m' if track.range_m else ''}")
+    if verdict.sight_end and parts:
+        parts.append(f"sight {verdict.sight_m:.0f} m ({verdict.sight_end.code})")
     return parts or [str(reason) for reason in verdict.reasons]
+
+
+def describe_room(room: Room) -> str:
+    return f"room {room.metres:.0f} m ({room.limit})"
 
 
 def describe_directive(directive: Directive | None) -> str:

@@ -1,0 +1,15 @@
+"""Words for the signs of a verdict, which lines and drawings share."""
+
+from monitor import FoundSign
+
+OUTSIDE = "outside the zone"
+
+
+def describe_place(distance_m: float, offset_m: float) -> str:
+    """Both are the least that the sign can have."""
+    return f"{distance_m:.0f} m ahead, {abs(offset_m):.1f} m {'left' if offset_m < 0 else 'right'}"
+
+
+def describe_found(sign: FoundSign) -> str:
+    state = OUTSIDE if not sign.governs else "covered" if sign.covered else "omitted"
+    return f"Sh0 found {describe_place(sign.distance_m, sign.offset_m)}, {state}"
