@@ -1,1 +1,1 @@
-"""The whole system on a rendered ride: `python -m controller.demo FOLDER`."""
+"""The whole system on a rendered shunting move: `python -m controller.demo FOLDER`."""

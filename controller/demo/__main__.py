@@ -3,8 +3,6 @@
 import shutil
 import subprocess
 import sys
-from itertools import groupby
-from operator import attrgetter
 from pathlib import Path
 
 import click
@@ -12,25 +10,25 @@ import cv2
 import numpy as np
 
 from controller.common.images import Pixels, write_image
+from controller.common.progress import progress, write_line
 from controller.common.video import VideoWriter
-from controller.demo.ride import FRAME_S, ride
+from controller.demo.cab import Cab
+from controller.demo.move import FRAME_S, SCENES, Moment, faults_of, play
 from controller.demo.stills import show_stills
-from controller.demo.world import POLICY, POLICY_FILE
-from controller.run.link import start_monitor
+from controller.demo.world import POLICY, SIGNAL, WAGON, World
 from controller.run.perception import Perception
 from controller.run.report import describe_directive
 from controller.signs.detector import Detector
 from controller.track.ensemble import Ensemble
-from monitor import Action
-from monitor.decide.sign import Label
 
 PLAYBACK_SPEED = 2
+NEAR_M = 20
 
 
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 def main(folder: Path) -> None:
-    """Run the four networks and the monitor on a rendered ride, and write the results to FOLDER."""
+    """Run the four networks and the monitor on a rendered move, and write the results to FOLDER."""
     folder.mkdir(parents=True, exist_ok=True)
     journal = folder / "demo-journal"
     shutil.rmtree(journal, ignore_errors=True)
@@ -38,8 +36,8 @@ def main(folder: Path) -> None:
 
     print("Claims about one picture, sent to the monitor's socket (median round trip):")
     faults = [f"the verdict on {name} is wrong" for name in show_stills(perception, folder)]
-    print("\nA ride. The train obeys the monitor's directive:")
-    faults += show_ride(perception, folder, journal)
+    print("\nA shunting move. The train obeys the monitor, late and with a weak brake:")
+    faults += show_move(perception, folder, journal)
     command = ["replay", str(journal)]
     print(f"\nrailcert-monitor {' '.join(command)}", flush=True)
     if subprocess.run([sys.executable, "-P", "-m", "monitor", *command], check=False).returncode:
@@ -51,31 +49,30 @@ def main(folder: Path) -> None:
     sys.exit(bool(faults))
 
 
-def show_ride(perception: Perception, folder: Path, journal: Path) -> list[str]:
+def show_move(perception: Perception, folder: Path, journal: Path) -> list[str]:
     """Prints each change of directive, and gives what went wrong."""
-    faults, tiles, frames = [], [], 0
+    faults, tiles, world = [], list[Pixels](), World()
     with (
         VideoWriter(folder / "ride.mp4", PLAYBACK_SPEED / FRAME_S) as video,
-        start_monitor(POLICY_FILE, journal) as link,
+        Cab(POLICY, journal=journal) as cab,
     ):
-        for scene, moments in groupby(ride(perception, link), attrgetter("scene")):
-            print(f"  {scene.title}", flush=True)
-            shown, first_pictures = None, dict[Action, Pixels]()
-            for moment in moments:
-                world, directive = moment.world, moment.directive
-                if (directive.action, directive.cause) != shown:
-                    shown = directive.action, directive.cause
-                    state = f"{frames * FRAME_S:5.1f} s {3.6 * world.speed_m_s:3.0f} km/h"
-                    print(f"    {state}  {describe_directive(directive)}", flush=True)
-                first_pictures.setdefault(directive.action, moment.picture)
-                video.write(moment.picture)
-                frames += 1
+        for number, scene in enumerate(SCENES, 1):
+            write_line(f"  {number}/{len(SCENES)} {scene.title}")
+            moments, tile = list[Moment](), None
+            for moment, picture in progress(play(scene, world, cab, perception), "Driving"):
+                if not moments or moment.directive != moments[-1].directive:
+                    state = f"{cab.seconds:5.1f} s {world.position_m:4.0f} m {moment.kmh:3.0f} km/h"
+                    write_line(f"    {state}  {describe_directive(moment.directive)}")
+                if tile is None and scene.pictured and scene.pictured(moment):
+                    tile = picture
+                moments.append(moment)
+                video.write(picture)
             if scene.pictured:
-                tiles.append(first_pictures[directive.action])
-            if (directive.action is Action.PROCEED) != scene.proceeds:
-                faults.append(f"{scene.title!r} ended in {describe_directive(directive)}")
-            if world.aspect is Label.SH0 and world.to_signal_m <= 0:
-                faults.append("the train passed the Sh0")
+                tiles.append(picture if tile is None else tile)
+            faults += faults_of(scene, moments)
+            for name, place in (("signal", SIGNAL), ("wagon", WAGON)):
+                if not cab.train.speed and 0 < world.short_of(place) < NEAR_M:
+                    write_line(f"    It stands {world.short_of(place):.1f} m before the {name}.")
     write_image(folder / "ride.jpg", contact_sheet(tiles))
     return faults
 

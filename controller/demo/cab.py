@@ -50,7 +50,6 @@ class Cab:
         while self.now_us < until_us:
             report_us = (self.now_us // SPEED_REPORT_US + 1) * SPEED_REPORT_US
             self.now_us = min(report_us, until_us)
-            # The service's own thread may tick at any moment. After this tick, that adds nothing.
             self.obey(self.service.directive())
             if self._reports and self.now_us == report_us:
                 self.obey(self.service.report_speed(self.train.speed / KMH))

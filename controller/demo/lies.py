@@ -15,6 +15,10 @@ def all_clear(claims: Claims) -> Claims:
     return replace(claims, detections=signs)
 
 
+def no_signs(claims: Claims) -> Claims:
+    return replace(claims, detections=[])
+
+
 def phantom_sign(claims: Claims) -> Claims:
     return replace(claims, detections=[Detection(Label.SH1, (0.25, 0.4, 0.045, 0.08), 1)])
 

@@ -1,24 +1,31 @@
 import json
 import os
+import re
 import time
 from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
+from matplotlib.text import Text
 
 from bench.data import ROOT
 from controller.common.errors import InputError
 from controller.common.images import read_image, write_image
 from controller.demo import world
-from controller.run.frames import open_source
+from controller.report.evidence import draw_evidence
+from controller.run.frames import Frame, open_source
 from controller.run.link import start_monitor
-from controller.run.overlay import GREEN, RED, annotate
+from controller.run.overlay import BLUE, GREEN, GREY, RED, VIOLET, annotate
 from controller.run.perception import Claims, Perception
+from controller.run.ride import ride
 from controller.signs.detector import Detection, Detector
+from controller.track.ensemble import Ensemble
+from controller.training.signs.render.drawing import BAR_DEG
 from controller.training.signs.render.scene import paste_face, sign_face
-from monitor import Action, Cause, Policy, Server, Service, check
+from monitor import Action, Cause, ChannelError, Policy, Server, Service, check
 from monitor.decide.sign import Label
+from monitor.decode.certificate import decode
 from tests.signs.helpers import cli, frame_with_signs, scenery
 
 # Tests must hold on a loaded machine, so time is made not to matter.
@@ -32,6 +39,7 @@ overhang_m = 0
 watchdog_ms = 10000
 idle_ms = 60000
 max_delay_ms = 5000
+max_picture_age_ms = 10000
 stall_ms = 30000
 """
 
@@ -79,12 +87,13 @@ def test_an_unreadable_frame_is_named_and_never_clear(tmp_path, policy):
         write_image(tmp_path / "in" / f"{number}.jpg", scenery(number, (1920, 1080)))
     options = "--no-track", "--policy", policy, "--certificates", tmp_path / "out"
     status, lines = run(tmp_path / "in", *options)
-    assert (status, [line["directive"]["action"] for line in lines]) == (0, ["proceed"] * 3)
+    assert (status, [line["status"] for line in lines]) == (0, ["empty"] * 3)
+    assert "claim_missing" not in [line["directive"]["cause"] for line in lines]
 
     (tmp_path / "in/1.jpg").write_bytes((tmp_path / "in/1.jpg").read_bytes()[:9000])
     status, lines = run(tmp_path / "in", *options, "--video", tmp_path / "out.mp4")
     assert (status, [line["status"] for line in lines]) == (2, ["empty", "unreadable", "empty"])
-    assert "1.jpg" in lines[1]["problem"] and lines[1]["directive"]["action"] == "stop"
+    assert "1.jpg" in lines[1]["problem"] and lines[1]["directive"]["cause"] == "claim_missing"
     assert not check((tmp_path / "out/1.msgpack").read_bytes(), Policy()).signs_searched
 
 
@@ -115,7 +124,7 @@ def test_a_sign_too_far_to_read_is_reported_but_not_claimed(tmp_path, policy):
 def test_a_signal_that_leaves_the_picture_is_never_rejected(label):
     perception, cut_off = Perception(Detector(None, None, None), None, world.POLICY), 0
     for distance_m in np.arange(6.6, 5.3, -0.15):
-        picture = world.World(world.SIGNAL_AT_M - distance_m, aspect=label).picture()
+        picture = world.World(world.SIGNAL.along_m - distance_m, BAR_DEG[label]).picture()
         claims = perception.claims(picture)
         assert all(sign.accepted for sign in check(claims.certificate(), world.POLICY).signs)
         cut_off += len(claims.cut_off)
@@ -151,24 +160,45 @@ def test_a_running_monitor_can_be_used(tmp_path, policy):
         assert service.directive().cause == line["directive"]["cause"] == Cause.HOLD
 
 
-def test_all_four_networks_stop_at_sh0_and_go_on_at_sh1(tmp_path, policy, data):
+def test_all_four_networks_hold_at_sh0_until_it_shows_sh1(tmp_path, policy, data):
     view = read_image(data / "nordland/images/fullhd_02.jpg")
-    for number, label in enumerate([None] * 3 + [Label.SH0] * 2 + [Label.SH1] * 6):
+    for number, label in enumerate([None] + [Label.SH0] * 2 + [Label.SH1] * 3):
         rng, frame = np.random.default_rng(0), view.copy()
         frame[0, 0] = number  # a living camera repeats no picture
         if label:
-            paste_face(rng, frame, sign_face(rng, label), (1400, 480), 48, [])
+            paste_face(rng, frame, sign_face(rng, label), (1300, 480), 48, [])
         write_image(tmp_path / "in" / f"{number}.bmp", frame)
     options = "--policy", policy, "--journal", tmp_path / "journal", "--video", tmp_path / "a.mp4"
     status, lines = run(tmp_path / "in", *options)
-    actions = [line["directive"]["action"] for line in lines]
-    assert (status, actions[:7], actions[-1]) == (
-        0,
-        ["stop"] * 2 + ["proceed"] + ["stop"] * 4,
-        "proceed",
-    )
-    assert accepted_signs(lines[3]) == ["Sh0"] and lines[3]["verdict"]["track"]["accepted"]
+    assert (status, [line["limit"] for line in lines]) == (0, ["sight"] + ["hold"] * 4 + ["sight"])
+    assert 0 < lines[1]["room_m"] < 2000 * 0.5 / 48 < lines[0]["room_m"]
+    assert accepted_signs(lines[1]) == ["Sh0"] and lines[1]["verdict"]["track"]["accepted"]
     assert any((tmp_path / "journal").iterdir())
+
+
+def test_a_line_shows_an_sh0_that_only_the_monitor_found(tmp_path, policy):
+    policy.write_text(policy.read_text() + "sign_size_m = 0.8")
+    write_image(tmp_path / "a.png", world.World(world.SIGNAL.along_m - 22).picture())
+    result = cli("run", tmp_path / "a.png", "--threshold", "1", "--policy", policy)
+    line = r"a: rejected; no sign claimed; Sh0 found 1\d m ahead, 1\.\d m right, omitted; "
+    assert re.match(rf"{line}track accepted to \d+ m; room \d+ m \(hold\) -> STOP", result.stdout)
+
+
+def test_a_picture_has_the_time_at_which_it_was_read():
+    def slowly(pixels):
+        time.sleep(0.1 if pixels.any() else 0)
+        done_us.append(time.time_ns() // 1000)
+        return Claims(pixels, [])
+
+    def submit(certificate):
+        times_us.append(decode(certificate, Policy().limits).image.time_us)
+        return check(certificate, Policy()), None
+
+    done_us, times_us, began_us = [], [], time.time_ns() // 1000
+    frames = [Frame("", np.full((9, 9, 3), level, np.uint8)) for level in (1, 0)]
+    list(ride(frames, SimpleNamespace(claims=slowly), SimpleNamespace(submit=submit)))
+    assert began_us <= times_us[0] < times_us[1] <= max(done_us)
+    assert times_us[0] < max(done_us) - 100_000
 
 
 @pytest.mark.parametrize(
@@ -196,14 +226,12 @@ def test_a_folder_without_pictures_is_refused(tmp_path):
         open_source(tmp_path)
 
 
-def test_the_link_follows_the_monitor_between_frames_and_ends_it():
+def test_a_monitor_that_was_started_for_a_ride_ends_with_it():
     with start_monitor() as link:
-        _, first = link.submit(Claims().certificate())
-        deadline = time.monotonic() + 60
-        while link.directive.issued_us <= first.issued_us and time.monotonic() < deadline:
-            time.sleep(0.02)
-        later = link.directive
-    assert later.action is Action.STOP and later.issued_us > first.issued_us
+        _, directive, room = link.submit(Claims().certificate())
+    assert (directive.action, directive.cause, room) == (Action.STOP, Cause.UNCONFIGURED, None)
+    with pytest.raises(ChannelError):
+        link.submit(Claims().certificate())
 
 
 def test_boxes_are_drawn_in_their_verdicts_colours():
@@ -214,3 +242,27 @@ def test_boxes_are_drawn_in_their_verdicts_colours():
     corners = [tuple(picture[sign.box[1] - 3, sign.box[0]]) for sign in verdict.signs]
     assert corners == [GREEN, RED]
     assert (frame == before).all()
+
+
+def test_the_zone_a_found_sh0_and_a_claim_that_does_not_govern_are_drawn():
+    pixels = world.World(world.SIGNAL.along_m - 22).picture()
+    claims = Claims(
+        pixels, [Detection(Label.SH1, (0.05, 0.3, 0.03, 0.05), 1)], Ensemble().maps(pixels)
+    )
+    verdict = check(claims.certificate(), world.POLICY)
+    picture = annotate(claims, verdict, None, policy=world.POLICY)
+    (found,), (claim,) = verdict.found, verdict.signs
+    assert tuple(picture[found.box[3] + 7, found.box[0]]) == VIOLET
+    assert tuple(picture[claim.box[1] - 3, claim.box[0]]) == GREY
+    # 4 m to the right of the track, 12 m ahead.
+    row, column = round((455 + 2000 * 2.88 / 12) * 2 / 3), round((1049 + 2000 * 4 / 12) * 2 / 3)
+    assert (picture[row, column - 25 : column + 25] == BLUE).all(axis=1).any()
+
+    figure = draw_evidence(
+        "a", decode(claims.certificate(), world.POLICY.limits), verdict, world.POLICY
+    )
+    words = "\n".join(text.get_text() for text in figure.findobj(Text))
+    assert all(
+        each in words
+        for each in ("right, omitted", "sight 53 m", "outside the zone: ", "sign_omitted")
+    )

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from bench.data import ROOT
 from controller.cli import railcert
 from controller.common.images import write_image
-from controller.demo.world import World
+from controller.demo.world import landscape, track_shape
 
 CAMERA_POLICY = ROOT / "examples" / "nordland.toml"
 SIZE = (512, 288)
@@ -20,10 +20,9 @@ def track_command(*arguments):
 
 
 def scene(position_m):
-    world = World(position_m)
     return [
         cv2.resize(each, SIZE, interpolation=cv2.INTER_AREA)
-        for each in (world.picture(), world.shape().mask())
+        for each in (landscape(position_m), track_shape(position_m).mask())
     ]
 
 
