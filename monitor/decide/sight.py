@@ -12,7 +12,7 @@ SMALLEST_SIGN_PX = 20  # that the search finds
 # than suits the largest cannot be measured.
 LEAST_BLUR_SIZE_PX, MOST_BLUR_SIZE_PX = 32, 64
 # A camera's picture changes from most samples to the next; a drawn one from hardly any.
-LEAST_GRAIN = 125
+LEAST_GRAIN = 125  # in thousandths
 
 
 class Visibility(NamedTuple):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from monitor.decode.certificate import Image, TrackClaim
 
 Pixels = NDArray[np.uint8]
+SPECK_PX = 3  # the side of the least median filter, which removes faulty pixels
 
 
 def picture(image: Image) -> Pixels:

@@ -14,6 +14,8 @@ from monitor.measure.pixels import Pixels, grey, span
 # On one level, any disc has a radius of 3.3 to 4.7 pixels, and its housing at most this height.
 HOUSING_PX = 14
 REACH = 5  # how far the search looks around a pixel
+LEAST_HALVED_PX = 4 * REACH  # half of a shorter side could hold no disc
+SHRINKS = 1, math.sqrt(2)  # of an octave's two levels
 
 
 class Sheet(NamedTuple):
@@ -28,7 +30,7 @@ class Sheet(NamedTuple):
 def octaves(image: Pixels) -> list[Pixels]:
     """The picture's luma, halved again and again."""
     halved = [np.asarray(grey(image), np.uint8) if image.shape[2] > 1 else image[:, :, 0]]
-    while min(halved[-1].shape) >= 4 * REACH:
+    while min(halved[-1].shape) >= LEAST_HALVED_PX:
         halved.append(np.asarray(cv2.resize(halved[-1], None, fx=0.5, fy=0.5), np.uint8))
     return halved
 
@@ -36,7 +38,7 @@ def octaves(image: Pixels) -> list[Pixels]:
 def lay_out(pyramid: list[Pixels], survey: Survey) -> Sheet:
     lens, zone, (left, right) = survey.lens, survey.zone, track_columns(survey)
     levels, frames = [], []
-    for octave, shrink in product(range(1, len(pyramid)), (1, math.sqrt(2))):
+    for octave, shrink in product(range(1, len(pyramid)), SHRINKS):
         pixels, step = pyramid[octave], 2**octave
         # In thousandths of the image's pixels: a millimetre at the level's nearest sign.
         mm = MILLI * step * shrink * HOUSING_PX / zone.sign_mm

@@ -6,11 +6,13 @@ import numpy as np
 from monitor.decide.conditions import Ratio
 from monitor.decide.sight import STEPS, Visibility
 from monitor.decide.zone import MILLI, Survey
-from monitor.measure.pixels import Pixels, cut
+from monitor.measure.pixels import Pixels, cut, span
 
 ASIDE = 1.5  # in widths of the zone, since the track may curve
 GROUND_MM = 400  # above and below the rails
+GROUND_OCTAVE = 1  # halving the picture halves its noise, which would count as contrast
 TILES_DOWN, TILES_ACROSS, TILE_SAMPLES = 3, 4, 16
+TILED_PARTS = 1, 2, 4  # the zone is tiled at the full sight, and at a half and a quarter of it
 WHITE = 235  # a sky this bright may be flat because it is overexposed
 # An edge's slope is taken over the first number of pixels, its whole rise over the second.
 SLOPE_PX, RISE_PX = 2, 16
@@ -21,23 +23,20 @@ def measure_visibility(pyramid: list[Pixels], survey: Survey) -> Visibility:
     lens, zone, sight_mm = survey.lens, survey.zone, survey.sight_mm
     aside_mm = ASIDE * max(zone.left_mm, zone.right_mm)
 
-    def window(octave: int, distance_mm: float, low_mm: int, high_mm: int) -> Pixels:
+    def window(distance_mm: float, low_mm: int, high_mm: int, octave: int = 0) -> Pixels:
         """What the picture shows straight ahead between two heights, at a distance."""
         octave, scale = min(octave, len(pyramid) - 1), lens.focal / max(distance_mm, 1)
         rows = [lens.horizon + (lens.height_mm - mm) * scale for mm in (high_mm, low_mm)]
         columns = [lens.track_column + mm * scale for mm in (-aside_mm, aside_mm)]
         return cut(pyramid[octave], rows, columns, MILLI << octave)
 
-    tiles = np.stack([_tiles(window(0, sight_mm / k, 0, zone.height_mm)) for k in (1, 2, 4)])
+    tiles = np.stack([_tiles(window(sight_mm / part, 0, zone.height_mm)) for part in TILED_PARTS])
     darkest, brightest = tiles.min(axis=-1), tiles.max(axis=-1)
     # Only the lowest row of tiles is sure to hold no sky; but no skyline is level throughout.
     may_be_sky = (darkest >= WHITE) & (np.arange(TILES_DOWN) < TILES_DOWN - 1)[:, None]
-    horizon, all_columns = (
-        (lens.horizon - lens.tolerance, lens.horizon),
-        (0, MILLI * pyramid[0].size),
-    )
-    skyline = _contrast(cut(pyramid[0], horizon, all_columns, MILLI))
-    whole, zone_ahead = _tiles(pyramid[0]), window(0, sight_mm, -GROUND_MM, zone.height_mm)
+    luma, horizon = pyramid[0], (lens.horizon - lens.tolerance, lens.horizon)
+    skyline = _contrast(luma[span(horizon, MILLI, len(luma))])
+    whole, zone_ahead = _tiles(luma), window(sight_mm, -GROUND_MM, zone.height_mm)
     return Visibility(
         contrast=_contrast(zone_ahead),
         darkest_tile=int(brightest.min()),
@@ -45,7 +44,7 @@ def measure_visibility(pyramid: list[Pixels], survey: Survey) -> Visibility:
         grain=MILLI * int(np.count_nonzero(np.diff(whole))) // whole.size,
         edge_widths=(_edge_width(zone_ahead), _edge_width(np.asarray(cv2.transpose(zone_ahead)))),
         ground=tuple(
-            _contrast(window(1, sight_mm * step / STEPS, -GROUND_MM, GROUND_MM))
+            _contrast(window(sight_mm * step / STEPS, -GROUND_MM, GROUND_MM, GROUND_OCTAVE))
             for step in range(1, STEPS + 1)
         ),
     )

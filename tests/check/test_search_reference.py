@@ -151,6 +151,3 @@ def test_the_verdict_is_the_references(seed):
         governing += governs
     assert codes(verdict).count("sign_omitted") == governing
     assert wanted or seed % 5
-    print(
-        seed, verdict.sight_m, verdict.sight_end, len(wanted), governing, len(verdict.centre_line)
-    )
