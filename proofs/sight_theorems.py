@@ -7,8 +7,9 @@ from proofs.theorem import UNBOUNDED, Fault, Kind, assume, implies, theorem
 
 MODULE = "monitor.decide.sight"
 BANDS = Sight().bands
+PerEdge = tuple[int, int, int, int]
 Ground = tuple[int, int, int, int, int, int, int, int, int, int]
-CLEAR = Visibility(240, 100, 40, 900, ((200, 80), (200, 80)), (200,) * 10)
+CLEAR = Visibility(240, 100, 40, 900, ((200, 80),) * 4, (200,) * 10)
 
 
 def sight_mm(seen: Visibility, points: int = 0, places: int = 0) -> int:
@@ -64,7 +65,7 @@ def a_cluttered_dark_or_blanked_picture_has_no_sight(
     *("SGT-4", "SGT-5"),
     kind=Kind.FORMULA,
     bounds="The default policy, and a full sight of 50 m.",
-    witness=((200,) * 10, 200, 80, 200, 80),
+    witness=((200,) * 10, (200,) * 4, (80,) * 4),
     faults={
         "counts the step that fails": Fault(
             MODULE, "full_mm * clear //", "full_mm * (clear + 1) //"
@@ -73,20 +74,24 @@ def a_cluttered_dark_or_blanked_picture_has_no_sight(
         "blur counts one way only": Fault(
             MODULE, "in seen.edge_widths]", "in seen.edge_widths[:1]]"
         ),
+        "specks count as edges": Fault(MODULE, "in seen.edge_widths]", "in seen.edge_widths[:2]]"),
         "any blur suits a near sign": Fault(MODULE, "= 32, 64", "= 32, 640"),
     },
 )
 def the_sight_reaches_a_step_iff_all_up_to_it_are_clear(
-    ground: Ground, rise: int, slope: int, rise_across: int, slope_across: int
+    ground: Ground, rises: PerEdge, slopes: PerEdge
 ) -> bool:
     """A step is clear if its ground has contrast, and edges are narrow for a sign there."""
     for level in ground:
         assume(level <= 255)
-    assume((rise >= 0) & (rise_across >= 0) & (slope > 0) & (slope_across > 0))
-    seen = CLEAR._replace(ground=ground, edge_widths=((rise, slope), (rise_across, slope_across)))
+    widths = tuple(zip(rises, slopes, strict=True))
+    for rise, slope in widths:
+        assume((rise >= 0) & (slope > 0))
+    seen = CLEAR._replace(ground=ground, edge_widths=widths)
     reach, clear, agrees = sight_mm(seen), True, True
     for step, size in enumerate((64, 64, 64, 50, 40, 33, 32, 32, 32, 32), 1):
-        clear &= (ground[step - 1] >= 30) & (100 * rise <= 13 * size * slope)
-        clear &= 100 * rise_across <= 13 * size * slope_across
+        clear &= ground[step - 1] >= 30
+        for rise, slope in widths:
+            clear &= 100 * rise <= 13 * size * slope
         agrees &= clear == (reach >= 5000 * step)
     return agrees & implies(reach > 50_000, False)

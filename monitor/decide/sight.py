@@ -22,7 +22,7 @@ class Visibility(NamedTuple):
     darkest_tile: int
     flattest_tile: int
     grain: int  # in thousandths
-    edge_widths: tuple[Ratio, Ratio]  # in pixels, down and across
+    edge_widths: tuple[Ratio, ...]  # in pixels, down and across; then again without specks
     ground: tuple[int, ...]  # the contrast at each step, from the nearest
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from monitor.decide.conditions import Ratio
 from monitor.decide.sight import STEPS, Visibility
 from monitor.decide.zone import MILLI, Survey
-from monitor.measure.pixels import Pixels, cut, span
+from monitor.measure.pixels import SPECK_PX, Pixels, cut, span
 
 ASIDE = 1.5  # in widths of the zone, since the track may curve
 GROUND_MM = 400  # above and below the rails
@@ -16,7 +16,8 @@ TILED_PARTS = 1, 2, 4  # the zone is tiled at the full sight, and at a half and 
 WHITE = 235  # a sky this bright may be flat because it is overexposed
 # An edge's slope is taken over the first number of pixels, its whole rise over the second.
 SLOPE_PX, RISE_PX = 2, 16
-EDGES = 16  # the strongest that count: more than a few faulty pixels can make
+EDGES = 16  # the strongest that count: so that no single glint decides
+FILTERED_SHARE = 4, 5  # of a width that counts after the median, which removes thin lines too
 
 
 def measure_visibility(pyramid: list[Pixels], survey: Survey) -> Visibility:
@@ -42,7 +43,7 @@ def measure_visibility(pyramid: list[Pixels], survey: Survey) -> Visibility:
         darkest_tile=int(brightest.min()),
         flattest_tile=int((brightest - darkest)[~may_be_sky].min(initial=skyline)),
         grain=MILLI * int(np.count_nonzero(np.diff(whole))) // whole.size,
-        edge_widths=(_edge_width(zone_ahead), _edge_width(np.asarray(cv2.transpose(zone_ahead)))),
+        edge_widths=_edge_widths(zone_ahead) + _widths_without_specks(zone_ahead),
         ground=tuple(
             _contrast(window(sight_mm * step / STEPS, -GROUND_MM, GROUND_MM, GROUND_OCTAVE))
             for step in range(1, STEPS + 1)
@@ -61,6 +62,17 @@ def _tiles(pixels: Pixels) -> Pixels:
     samples = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST), np.uint8)
     blocks = samples.reshape(TILES_DOWN, TILE_SAMPLES, TILES_ACROSS, TILE_SAMPLES)
     return blocks.swapaxes(1, 2).reshape(TILES_DOWN, TILES_ACROSS, -1)
+
+
+def _edge_widths(pixels: Pixels) -> tuple[Ratio, Ratio]:
+    return _edge_width(pixels), _edge_width(np.asarray(cv2.transpose(pixels)))
+
+
+def _widths_without_specks(pixels: Pixels) -> tuple[Ratio, ...]:
+    """Faulty pixels are sharp however blurred the scene is."""
+    filtered = np.asarray(cv2.medianBlur(pixels, SPECK_PX), np.uint8)
+    part, whole = FILTERED_SHARE
+    return tuple((part * rise, whole * slope) for rise, slope in _edge_widths(filtered))
 
 
 def _edge_width(pixels: Pixels) -> Ratio:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from fractions import Fraction as Q
 from itertools import pairwise, product
+from statistics import median
 from typing import Any
 
 from spec.reference.numbers import at_most, exact, ratio
@@ -55,6 +56,14 @@ def edge_width(lines: Picture) -> Q | None:
     return ratio(2 * rise[0], slope[0])
 
 
+def despeckled(picture: Picture) -> Picture:
+    rows = [[row[0], *row, row[-1]] for row in (picture[0], *picture, picture[-1])]
+    return [
+        [int(median(a[x : x + 3] + b[x : x + 3] + c[x : x + 3])) for x in range(len(picture[0]))]
+        for a, b, c in zip(rows, rows[1:], rows[2:], strict=False)
+    ]
+
+
 def is_blanked(picture: Picture, g: Geometry, min_light: int) -> bool:
     windows = [tiles(window(picture, g, g.full_sight / k, Q(0), g.height)) for k in (1, 2, 4)]
     dark = any(max(tile) < min_light for each in windows for tile in each)
@@ -72,7 +81,11 @@ def sight(octaves: Sequence[Picture], g: Geometry, table: Mapping[str, Any]) -> 
     if is_blanked(octaves[0], g, table["min_light"]):
         return Q(0)
     ahead = window(octaves[0], g, g.full_sight, -GROUND, g.height)
-    widths = edge_width(ahead), edge_width(list(zip(*ahead, strict=True)))
+    widths = [
+        (width := edge_width(lines)) and share * width
+        for each, share in ((ahead, 1), (despeckled(ahead), Q(4, 5)))
+        for lines in (each, list(zip(*each, strict=True)))
+    ]
     for k in range(1, 11):
         ground = window(octaves[1], g, g.full_sight * k / 10, -GROUND, GROUND, octave=1)
         widest = exact(table["max_blur"]) * min(max(10 * g.p // k, 32), 64)

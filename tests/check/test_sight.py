@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from bench.search_cases import RIDES, files, verdict_on
+from bench.search_cases import RIDES, files, found_at, verdict_on
 from bench.track_cases import NORDLAND, row_metres
 from controller.common.images import read_image
 from monitor import Policy
@@ -83,6 +83,21 @@ def test_in_a_blurred_picture_a_sign_is_found_or_beyond_the_sight(kernel):
     within = [box for box in boxes if 1000 / box.height <= judged.sight_m]
     assert len(judged.found) >= len(within)
     assert (judged.sight_m == 50) == (max(kernel) <= 3)
+
+
+@pytest.mark.requirement("SGT-2", "SGT-4")
+@pytest.mark.parametrize("share", [0.001, 0.05])
+def test_faulty_pixels_do_not_make_a_blurred_picture_sharp(share):
+    boxes = [STRAIGHT.box(metres, 3 * (-1) ** k, 2) for k, metres in enumerate((48, 36, 24, 14))]
+    sharp = picture(*boxes)
+    blurred = cv2.GaussianBlur(sharp, (0, 0), 4)
+    chance = np.random.default_rng(0).random((1080, 1920))
+    for image in sharp, blurred:
+        image[chance < share / 2], image[chance > 1 - share / 2] = 0, 255
+    assert sight(sharp) == (50, None)
+    judged = verdict(blurred, line=None)
+    assert judged.sight_end.code == "sight_blur"
+    assert all(found_at(judged, box) for box in boxes if 1000 / box.height <= judged.sight_m)
 
 
 @pytest.mark.requirement("SGT-5")
