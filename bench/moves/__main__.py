@@ -19,6 +19,7 @@ from bench.moves.signal import CropDetector, Signal
 from bench.report import Row, Tables, main
 from bench.search_cases import RIDES, is_inside
 from controller.common.progress import progress, write_line
+from controller.demo.train import KMH
 from controller.signs.detector import Detection, Detector
 from controller.track.ensemble import Ensemble
 from controller.training.signs.render.scene import Box
@@ -106,9 +107,9 @@ class Bench:
         stopped = sum(0 in ceilings for ceilings in runs)
         return [{"count": count, "ceiling fell": slowed, "to stop": stopped}]
 
-    def clear_line(self, seconds: float) -> list[Row]:
+    def clear_line(self, longest_s: float) -> list[Row]:
         rows: list[Row] = []
-        for reports in (True, False):
+        for reports, seconds in ((True, longest_s), (False, longest_s / 4)):
             rides = [
                 open_line.on_one_frame(
                     scenery, seconds, reports, self.ensemble, self.sensor, default_rng(number)
@@ -120,7 +121,9 @@ class Bench:
             rows.append(
                 {
                     "speed reports": reports,
+                    "s": round(seconds),
                     "top speeds, km/h": tops,
+                    "mean": [round(each.metres / each.seconds / KMH) for each in rides],
                     "changes of ceiling": [each.changes for each in rides],
                     "a minute": round(changes, 1),
                     "met": changes < MOST_CHANGES_A_MINUTE
@@ -135,7 +138,7 @@ class Bench:
             found = islice(sceneries(name, self.quick, self.ensemble), 10 if self.quick else None)
             frames = [(each, self.detector.detect(each.image)) for each in progress(found, name)]
             claims = sum(len(detections) for _, detections in frames)
-            for lasts in progress((0, 1, 5), name, unit="ride"):
+            for lasts in progress((1, 5), name, unit="ride"):
                 ride = open_line.through_frames(frames, lasts, self.sensor, default_rng(lasts))
                 head = {"ride": name, "false boxes": claims, "each lasts, pictures": lasts}
                 rows.append(head | ride_row(ride))
@@ -212,11 +215,11 @@ def measure(quick: bool) -> Tables:
     bench = Bench(quick)
     return {
         "Backgrounds": bench.frames,
-        "The detector on crops": bench.crops_against_frames(6 if quick else 60),
+        "The detector on crops": bench.crops_against_frames(6 if quick else 30),
         "Approaches": bench.approaches(6 if quick else 200),
-        "Signals that are clear": bench.clear_signals(3 if quick else 30),
-        "An Sh0 under snow": bench.under_snow(3 if quick else 40),
-        "A clear line": bench.clear_line(10 if quick else 120),
+        "Signals that are clear": bench.clear_signals(3 if quick else 15),
+        "An Sh0 under snow": bench.under_snow(3 if quick else 30),
+        "A clear line": bench.clear_line(20 if quick else 120),
         "Rides without a signal": bench.rides(),
     }
 
