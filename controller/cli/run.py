@@ -96,7 +96,7 @@ def run(
     )
 
     counts: Counter[Status] = Counter()
-    unconfigured = False
+    causes: Counter[Cause] = Counter()
     try:
         with ExitStack() as stack:
             link = stack.enter_context(
@@ -110,8 +110,8 @@ def run(
             for report in progress(reports, "Running", total=frames.length):
                 write_line(report.as_json() if as_json else report.as_text())
                 counts[report.status] += 1
-                if report.directive and report.directive.cause is Cause.UNCONFIGURED:
-                    unconfigured = True
+                if report.directive:
+                    causes[report.directive.cause] += 1
                 if writer:
                     caption = f"{report.frame.name}: {report.status}"
                     writer.write(
@@ -130,6 +130,8 @@ def run(
 
     summary = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
     click.echo(f"Frames: {summary}; {rate:.1f} a second", err=True)
-    if unconfigured:
+    if stale := causes[Cause.STALE]:
+        click.echo(f"Too slow for the policy's channel.max_picture_age_ms: {stale}", err=True)
+    if causes[Cause.UNCONFIGURED]:
         click.echo("The directive stays stop until the policy has [camera] and [train].", err=True)
     sys.exit(max(EXIT_STATUS[status] for status in counts))

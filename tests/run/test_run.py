@@ -184,6 +184,13 @@ def test_a_line_shows_an_sh0_that_only_the_monitor_found(tmp_path, policy):
     assert re.match(rf"{line}track accepted to \d+ m; room \d+ m \(hold\) -> STOP", result.stdout)
 
 
+def test_pictures_that_are_too_old_are_counted(tmp_path, policy):
+    policy.write_text(policy.read_text().replace("age_ms = 10000", "age_ms = 1"))
+    write_image(tmp_path / "a.png", scenery(0, (1920, 1080)))
+    result = cli("run", tmp_path / "a.png", "--no-track", "--policy", policy)
+    assert "STOP (stale)" in result.stdout and "channel.max_picture_age_ms: 1" in result.stderr
+
+
 def test_a_picture_has_the_time_at_which_it_was_read():
     def slowly(pixels):
         time.sleep(0.1 if pixels.any() else 0)
