@@ -10,6 +10,7 @@ import pytest
 from bench.channel_cases import sealed
 from monitor.decide.causes import Cause
 from monitor.past import Views, recall_view
+from monitor.policy.rules import supervisor_rules
 from tests.channel.helpers import CONFIRMING, KEY, PROCEED, SCENE, Ride, brief, untimed, write_key
 
 pytestmark = pytest.mark.requirement("SUP-6", "SEA-4")
@@ -124,7 +125,9 @@ def test_in_a_tunnel_the_train_halts_within_what_was_certified(ride):
         told.append(ride.directive)
 
     assert ride.halt(frame) == "stop track_rejected"
-    assert certified_m - 8 < ride.at_m <= certified_m
+    # The search has stalled, so the train keeps a signal just beyond it in view.
+    standoff_m = supervisor_rules(ride.service.policy).blind_mm / 1000
+    assert certified_m - standoff_m < ride.at_m <= certified_m
     assert {brief(each) for each in told} == {"slow track_rejected", "stop track_rejected"}
     ceilings = [each.ceiling_kmh for each in told]
     assert ceilings == sorted(ceilings, reverse=True)
