@@ -134,7 +134,17 @@ def after_speed(state: State, speed_mm_s: int, now_us: int, rules: Rules) -> Sta
         envelope = overspeed(envelope, speed_mm_s, now_us, rules)
         state = state._replace(rolling_until_us=max(state.rolling_until_us, *envelope))
     counted = odometer.report(state.odometer, envelope, speed_mm_s, now_us, rules)
-    return state._replace(envelope=envelope, odometer=counted)
+    backed_nm = max(state.odometer.count_nm - counted.count_nm, 0)
+    return take_back(state._replace(envelope=envelope, odometer=counted), backed_nm)
+
+
+def take_back(state: State, backed_nm: int) -> State:
+    """The range and the sight follow a train that backs: it may go forward on another road."""
+    return state._replace(
+        range_nm=state.range_nm - backed_nm,
+        sight_nm=state.sight_nm - backed_nm,
+        sighted_nm=state.sighted_nm - backed_nm,
+    )
 
 
 def after_release(state: State, event: Release, now_us: int) -> State:

@@ -225,3 +225,14 @@ def test_a_hold_from_before_a_restart_has_a_new_id_and_needs_a_release():
     assert drive.outlook == {"room_m": 0, "limit": "hold", "holds": [expected]}
     drive.release(8, 5)
     assert drive.frames(11) == "slow released 10"
+
+
+@requirement("SUP-6")
+@pytest.mark.parametrize("range_mm", [90_000, None], ids=["accepted", "rejected"])
+def test_backing_gains_no_room_since_the_train_may_go_forward_on_another_road(range_mm):
+    drive = Drive().under_way()
+    room_m, drive.kmh = drive.outlook["room_m"], -5
+    drive.frames(500, range_mm=range_mm)
+    assert drive.counted_m < -60
+    assert drive.outlook["room_m"] == room_m
+    assert drive.directive.ceiling_kmh == 25
