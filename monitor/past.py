@@ -64,7 +64,7 @@ def recall_view(views: Views, image: Pixels, picture_nm: int, start: Cause) -> t
     alike = view.look_alikes(cells, views.sketches)
     changed_rows = view.changed_rows(cells, [views.cells[index] for index in alike])
     marks_nm = [views.marks_nm[index] for index in alike]
-    if pictures.is_worth_remembering(changed_rows, start):
+    if pictures.is_worth_remembering(picture_nm, marks_nm, changed_rows, start):
         views = Views(
             np.concatenate([views.sketches, view.sketch_of(cells)])[-VIEWS_REMEMBERED:],
             (*views.cells, cells)[-VIEWS_REMEMBERED:],

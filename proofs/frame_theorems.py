@@ -187,10 +187,13 @@ def a_view_counts_from_where_it_was_first_seen(mark: int, marks: Three, rows: Th
     "SRV-4",
     kind=Kind.FORMULA,
     bounds="Three remembered views, and any state.",
-    witness=(RULES, AnyState(), NOW_US, (50, 8, 50)),
+    witness=(RULES, AnyState(), NOW_US, (0, 0, 0), (50, 8, 50)),
     faults={
         "a view is used up while the train may roll": Fault(
             PICTURES, "start == Cause.CLEAR and ", ""
+        ),
+        "a frozen picture leads forward after backing": Fault(
+            PICTURES, "earlier_nm - picture_nm > MARK_ERROR_MM * NM_PER_MM", "False"
         ),
         "reports do not end the start": Fault(
             PICTURES, " and not is_fresh(state.odometer, now_us, rules)", ""
@@ -198,12 +201,15 @@ def a_view_counts_from_where_it_was_first_seen(mark: int, marks: Three, rows: Th
     },
 )
 def a_view_is_remembered_iff_it_is_unlike_all_and_the_run_is_known(
-    rules: Rules, before: AnyState, now_us: int, rows: Three
+    rules: Rules, before: AnyState, now_us: int, marks: Three, rows: Three
 ) -> bool:
-    """The run is unknown while the train may roll undirected, and no report is fresh."""
+    """Views from over 5 m ahead do not count. The run is unknown while the train may roll
+    undirected, and no report is fresh.
+    """
     odometer = before.odometer
     fresh = odometer.reported & (now_us - odometer.at_us <= rules.watchdog_us)
     known = fresh | (now_us >= before.rolling_until_us)
     start = pictures.start_fault(before.state(), now_us, rules)
-    remembered = pictures.is_worth_remembering(rows, start)
-    return ((start == Cause.CLEAR) == known) & (remembered == (known & (min(*rows) > 5)))
+    remembered = pictures.is_worth_remembering(0, marks, rows, start)
+    counting = [choose(old > 5 * 10**9, 54, each) for old, each in zip(marks, rows, strict=True)]
+    return ((start == Cause.CLEAR) == known) & (remembered == (known & (min(*counting) > 5)))

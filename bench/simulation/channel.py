@@ -79,6 +79,7 @@ class Channel:
             int(ROWS * abs(there - here) / view_m) if view_m else ROWS * (number != picture.number)
             for there, number, _ in near
         ]
-        if pictures.is_worth_remembering(rows, start):
+        marks_nm = [mark_nm for _, _, mark_nm in near]
+        if pictures.is_worth_remembering(picture_nm, marks_nm, rows, start):
             insort(views, (here, picture.number, picture_nm))
-        return pictures.view_mark_nm(picture_nm, [mark_nm for _, _, mark_nm in near], rows)
+        return pictures.view_mark_nm(picture_nm, marks_nm, rows)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from monitor.decide.causes import Cause
 from monitor.decide.odometer import is_fresh, mark_nm
-from monitor.decide.rules import SECOND_US, Rules
+from monitor.decide.places import MARK_ERROR_MM
+from monitor.decide.rules import NM_PER_MM, SECOND_US, Rules
 from monitor.decide.state import State
 
 ABSENT = -1
@@ -81,6 +82,13 @@ def view_mark_nm(picture_nm: int, marks_nm: Sequence[int], changed_rows: Sequenc
     return view_nm
 
 
-def is_worth_remembering(changed_rows: Sequence[int], start: Cause) -> bool:
+def is_worth_remembering(
+    picture_nm: int, marks_nm: Sequence[int], changed_rows: Sequence[int], start: Cause
+) -> bool:
     """Remembered at half the change of a new view, a frozen picture cannot later pass as new."""
-    return start == Cause.CLEAR and all(rows > MOST_ROWS_OF_KNOWN_VIEW for rows in changed_rows)
+    # Once more after backing, or it would lead the train forward again over all of that run.
+    unknown = [
+        (rows > MOST_ROWS_OF_KNOWN_VIEW) | (earlier_nm - picture_nm > MARK_ERROR_MM * NM_PER_MM)
+        for earlier_nm, rows in zip(marks_nm, changed_rows, strict=True)
+    ]
+    return start == Cause.CLEAR and all(unknown)

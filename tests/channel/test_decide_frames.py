@@ -153,8 +153,21 @@ def test_repeated_pixels(remembered, last, still_us, cause):
 def test_a_view_keeps_the_lowest_mark_at_which_it_was_seen():
     assert pictures.view_mark_nm(9, [1, 5, 7, 12], [11, 10, 0, 0]) == 5
     assert pictures.view_mark_nm(9, [12], [0]) == 9
-    cases = ([6], Cause.CLEAR), ([6, 5], Cause.CLEAR), ([], Cause.START)
-    assert [pictures.is_worth_remembering(*case) for case in cases] == [True, False, False]
+
+
+@requirement("SEA-4")
+@pytest.mark.parametrize(
+    ("marks_nm", "rows", "start", "remembered"),
+    [
+        ([0], [6], Cause.CLEAR, True),
+        ([0, 0], [6, 5], Cause.CLEAR, False),
+        ([], [], Cause.START, False),
+        ([5 * 10**9], [5], Cause.CLEAR, False),
+        ([5 * 10**9 + 1], [5], Cause.CLEAR, True),
+    ],
+)
+def test_a_view_is_remembered_if_it_is_new_or_shown_farther_back(marks_nm, rows, start, remembered):
+    assert pictures.is_worth_remembering(0, marks_nm, rows, start) == remembered
 
 
 @requirement("SRV-4")

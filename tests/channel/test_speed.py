@@ -1,5 +1,7 @@
 """Speed reports, on drawn pictures."""
 
+import itertools
+
 import pytest
 
 from monitor import ChannelError
@@ -98,3 +100,19 @@ def test_without_reports_a_train_that_does_not_move_off_needs_a_permit_to_get_a_
     assert ride.set_off().run(60)[-1] == "stop frozen"
     ride.service.on_sight("driver", "moving off late", 3)
     assert ride.go().run(16)[-1] == PROCEED
+
+
+@pytest.mark.requirement("SUP-6", "SEA-4")
+def test_a_picture_that_froze_before_backing_does_not_lead_forward_over_all_of_that_run(ride):
+    frozen, shots = ride.set_off().picture(), itertools.count()
+
+    def frame():
+        ride.picture()
+        frozen[0, :2] = divmod(next(shots), 256)
+        ride.submit(ride.certify(frozen))
+
+    ride.go(-20)
+    while ride.at_m > -80:
+        frame()
+    assert ride.go().halt(frame) == "stop frozen"
+    assert ride.at_m < -30
