@@ -29,6 +29,7 @@ WEIGHTS_US = {Aspect.REJECTED: CLAIM_WEIGHT_US, Aspect.REJECTED_STOP: 2 * CLAIM_
 CLEARING_GAPS = 2
 UNNUMBERED = 0
 NO_MARKS = Marks(0, 0, 0)
+NOWHERE = Spot(0, 0, 0, None, 0)
 
 
 class Origin(StrEnum):
@@ -82,7 +83,7 @@ def is_at(hold: Hold, seen: Sighting, marks: Marks, swing_mm: int = 0) -> bool:
 
 
 def misfit_of(hold: Hold, seen: Spot | None, now: Marks) -> int:
-    return 0 if hold.spot is None or seen is None else misfit_nm(hold.spot, hold.marks, seen, now)
+    return misfit_nm(hold.spot or NOWHERE, hold.marks, seen or NOWHERE, now)
 
 
 def curve_swing_mm(hold: Hold, marks: Marks, rules: Rules) -> int:

@@ -19,11 +19,13 @@ def neighbours_among(hold: Hold, read: list[Spot], now: Marks) -> list[Spot]:
     """For each neighbour, the sign that fits it best, and better than it fits the hold."""
     then, best = hold.neighbours_marks, []
     for known in hold.neighbours:
-        fitting = [
-            spot
-            for spot in read
-            if same_place(known, then, spot, now, 0)
-            and misfit_nm(known, then, spot, now) < misfit_of(hold, spot, now)
-        ]
+        fitting = [spot for spot in read if same_place(known, then, spot, now, 0)]
+        # A lone sign may be either. Taking it for the neighbour costs at worst a second release.
+        if hold.released_until_us is None or len(fitting) > 1:
+            fitting = [
+                spot
+                for spot in fitting
+                if misfit_nm(known, then, spot, now) < misfit_of(hold, spot, now)
+            ]
         best += sorted(fitting, key=lambda spot: misfit_nm(known, then, spot, now))[:1]
     return best

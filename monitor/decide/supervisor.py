@@ -153,6 +153,6 @@ def after_release(state: State, event: Release, now_us: int) -> State:
         return state
     until_us = now_us + event.duration_us
     return state._replace(
-        watch=watch.release(state.watch, hold, until_us),
+        watch=watch.release(state.watch, hold, until_us)._replace(released_us=now_us),
         slow_until_us=max(state.slow_until_us, until_us),
     )

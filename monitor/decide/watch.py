@@ -30,6 +30,7 @@ class Watch(NamedTuple):
     holds: tuple[Hold, ...] = ()
     last_number: int = 0
     region: Box = WHOLE_PICTURE
+    released_us: int | None = None  # the time of the last release
 
 
 def standing(watch: Watch) -> list[Hold]:
@@ -45,12 +46,12 @@ def numbered(watch: Watch, holds: list[Hold], now_us: int) -> Watch:
             kept.append(hold._replace(number=last_number, numbered_us=now_us))
         else:
             kept.append(hold)
-    return Watch(tuple(kept), last_number, watch.region)
+    return Watch(tuple(kept), last_number, watch.region, watch.released_us)
 
 
 def expire(watch: Watch, now_us: int) -> Watch:
     holds = tuple([hold for hold in watch.holds if not has_lapsed(hold, now_us)])
-    return Watch(holds, watch.last_number, watch.region)
+    return Watch(holds, watch.last_number, watch.region, watch.released_us)
 
 
 def interrupt(watch: Watch) -> Watch:
@@ -63,7 +64,9 @@ def releasable(watch: Watch, number: int | None, now_us: int) -> Hold | None:
     holds = standing(watch)
     if number is None:
         noticed = len(holds) == 1 and now_us - holds[0].numbered_us >= NOTICE_US
-        return holds[0] if noticed else None
+        # An operator who repeats a release must not free the hold that was next to it.
+        is_retry = watch.released_us is not None and now_us - watch.released_us < NOTICE_US
+        return holds[0] if noticed and not is_retry else None
     return next((hold for hold in holds if hold.number == number), None)
 
 

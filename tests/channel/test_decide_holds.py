@@ -389,6 +389,25 @@ def test_an_excuse_ends_when_its_signal_clears(frames):
     assert drive.holds() == [2]
 
 
+@requirement("SUP-15", "SUP-10")
+def test_a_lone_sh0_that_may_be_the_neighbour_is_not_excused():
+    drive = held(sign(SH0), sign(SH1, 35))
+    drive.release(1, 60)
+    drive.frames(3, sign(SH0), sign(SH1, 35))
+    assert drive.holds() == []
+    drive.frames(1, sign(SH0, 32))
+    assert drive.holds() == [2]
+
+
+@requirement("SRV-5")
+def test_a_release_that_is_repeated_without_an_id_frees_no_second_hold():
+    drive = held(sign(SH0), sign(SH0, up=2), frames=30)
+    drive.release(1, 60)
+    drive.frames(1)
+    assert releasable(drive.state.watch, None, drive.now + 1_899_999) is None
+    assert releasable(drive.state.watch, None, drive.now + 1_900_000).number == 2
+
+
 @requirement("SRV-5")
 def test_a_release_without_an_id_needs_one_hold_that_is_two_seconds_old():
     drive = held()
