@@ -15,8 +15,10 @@ from monitor import Cause, Policy, check, judge, seal_picture
 from monitor.decide.pictures import Clocks
 from monitor.decide.places import Aspect
 from monitor.decide.state import Kept, initial
+from monitor.decode.certificate import names_stop
 from monitor.past import no_past
 from monitor.pipeline import Arrival, assess
+from monitor.policy.perception import Limits
 from monitor.policy.rules import supervisor_rules
 from tests.channel.helpers import COVERED, KEY, SCENE, SH0, SH1, make_policy, untimed
 
@@ -159,6 +161,13 @@ def test_an_sh0_among_claims_that_were_not_judged_has_no_place(flaw, label, unre
     event = frame(msgspec.msgpack.encode(fields))
     assert event.fault == Cause.MALFORMED
     assert [seen[:2] for seen in event.sightings] == [(Aspect.REJECTED_STOP, None)] * unread
+
+
+@pytest.mark.requirement("CER-2")
+def test_bytes_over_the_limit_are_not_searched_for_claims():
+    data = msgspec.msgpack.encode({"signs": [{"label": "Sh0"}]})
+    limits = [Limits(certificate_bytes=len(data) - less) for less in (0, 1)]
+    assert [names_stop(data, each) for each in limits] == [True, False]
 
 
 @pytest.mark.requirement("SEA-1")
