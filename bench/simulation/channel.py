@@ -15,7 +15,7 @@ from monitor.decide.directive import Directive
 from monitor.decide.frames import first_fault
 from monitor.decide.pictures import ABSENT, Clocks, Shot
 from monitor.decide.places import Marks
-from monitor.decide.state import Event, Frame, Kept, Tick, initial, kept
+from monitor.decide.state import Event, Frame, Kept, initial, kept
 from monitor.decode.certificate import Image
 from monitor.events import fault_of, frame_of
 from monitor.measure.view import ROWS
@@ -40,7 +40,7 @@ class Channel:
 
     def apply(self, event: Event, now_us: int) -> Directive:
         self.state, directive = supervisor.step(self.state, event, now_us, self.setup.rules)
-        if not isinstance(event, Tick):
+        if isinstance(event, Frame):
             self._saved = self.state, now_us
         return directive
 

@@ -20,6 +20,7 @@ from bench.simulation.world import Face, Line, Mounting, Signal
 from controller.demo.train import Driver
 from monitor.decide import watch
 from monitor.decide.causes import Cause
+from monitor.decide.state import Release
 
 pytestmark = pytest.mark.requirement("SUP-0")
 requirement = pytest.mark.requirement
@@ -35,7 +36,7 @@ FINDING_SEEDS = {
     "the sight does not limit": 31,
     "an old view is new": 53,
     "a picture has no age": 122,
-    "every speed is believed": 2141,
+    "every speed is believed": 2715,
     "the train reacts at once": 35,
     "the train has no overhang": 33,
     "a restart forgets the move": 1287,
@@ -139,6 +140,18 @@ def test_a_release_ends_when_its_signal_shows_sh1_for_a_single_frame():
     run = play([Signal(40)], changes, 20)
     assert holds(run) == 1
     assert run.train.reach() < 37
+
+
+@requirement("SUP-10", "SUP-15", "SRV-5")
+@pytest.mark.parametrize(
+    "seed",
+    [120237, 275210],
+    ids=["covered as the signal behind goes to Sh0", "repeated without an id"],
+)
+def test_a_release_frees_no_second_signal(seed):
+    run = Run(scenario(Random(seed))).play()
+    assert any(isinstance(moment.event, Release) for moment in run.history)
+    assert holds(run) == 1
 
 
 def test_tallies_are_resumed_and_merged(tmp_path, monkeypatch):
