@@ -43,13 +43,17 @@ def _sightings(verdict: Verdict, image: Image, policy: Policy) -> Iterator[Sight
     picture = frames.Picture(image.width * MILLI, image.height * MILLI, lens, line)
     for found in verdict.found:
         yield _sighting(found, Aspect.STOP, picture)
+    stops = [_box(found) for found in verdict.found]
     for claim in verdict.signs:
         aspect = frames.aspect_of(claim.label, claim.accepted, claim.looks_like_stop)
         left, top, right, bottom = claim.box
         side_px = max(right - left, bottom - top)
-        on_found_sign = any(same_place(_box(claim), _box(found)) for found in verdict.found)
-        if frames.is_sighting(aspect, side_px, policy.channel.readable_sign_px, on_found_sign):
+        on_known_stop = any(same_place(_box(claim), stop) for stop in stops)
+        if frames.is_sighting(aspect, side_px, policy.channel.readable_sign_px, on_known_stop):
             yield _sighting(claim, aspect, picture)
+            # One Sh0 with two boxes must not make two holds.
+            if aspect == Aspect.STOP and claim.governs:
+                stops.append(_box(claim))
 
 
 def _box(sign: FoundSign | SignVerdict) -> zone.Box:

@@ -49,10 +49,10 @@ def aspect_of(label: Label, accepted: bool, looks_like_stop: bool) -> Aspect:
     return Aspect.REJECTED_STOP if label == Label.SH0 else Aspect.REJECTED
 
 
-def is_sighting(aspect: Aspect, side_px: int, readable_px: int, on_found_sign: bool) -> bool:
-    """A found Sh0 stands for the claims on it. A box too small to read lies beyond the sight."""
+def is_sighting(aspect: Aspect, side_px: int, readable_px: int, on_known_stop: bool) -> bool:
+    """An Sh0 stands for further claims on it. A box too small to read lies beyond the sight."""
     is_rejected = aspect in (Aspect.REJECTED, Aspect.REJECTED_STOP)
-    return not on_found_sign and not (is_rejected and side_px < readable_px)
+    return not on_known_stop and not (is_rejected and side_px < readable_px)
 
 
 def spot_of(box: Box, distance_mm: int, picture: Picture) -> Spot:

@@ -70,9 +70,9 @@ def test_aspects(label, accepted, looks_like_stop, aspect):
 @requirement("SUP-12")
 @pytest.mark.parametrize("aspect", Aspect)
 def test_which_claims_reach_the_supervisor(aspect):
-    assert frames.is_sighting(aspect, 20, 20, on_found_sign=False)
-    assert not frames.is_sighting(aspect, 20, 20, on_found_sign=True)
-    assert frames.is_sighting(aspect, 19, 20, on_found_sign=False) == (aspect in (SH0, SH1))
+    assert frames.is_sighting(aspect, 20, 20, on_known_stop=False)
+    assert not frames.is_sighting(aspect, 20, 20, on_known_stop=True)
+    assert frames.is_sighting(aspect, 19, 20, on_known_stop=False) == (aspect in (SH0, SH1))
 
 
 @requirement("SUP-15")

@@ -11,11 +11,13 @@ import pytest
 from bench.channel_cases import Scene, Sign, sealed
 from bench.data import ROOT
 from controller import build_certificate
-from monitor import Cause, Policy, check, judge, seal_picture
+from monitor import Cause, Policy, SignVerdict, Verdict, check, judge, seal_picture
 from monitor.decide.pictures import Clocks
-from monitor.decide.places import Aspect
+from monitor.decide.places import Aspect, Marks
+from monitor.decide.sign import Label
 from monitor.decide.state import Kept, initial
-from monitor.decode.certificate import names_stop
+from monitor.decode.certificate import Image, names_stop
+from monitor.events import frame_of
 from monitor.past import no_past
 from monitor.pipeline import Arrival, assess
 from monitor.policy.perception import Limits
@@ -137,6 +139,17 @@ def test_a_sighting_says_where_its_sign_stands(sign):
 
 
 @pytest.mark.requirement("SUP-6")
+@pytest.mark.parametrize(
+    ("stop", "governs", "count"), [(True, True, 1), (True, False, 2), (False, True, 2)]
+)
+def test_two_boxes_on_one_sh0_that_the_search_missed_are_one_sign(stop, governs, count):
+    first = SignVerdict(Label.SH0, (100, 50, 140, 90), False, (), stop, governs=governs)
+    second = SignVerdict(Label.SH1, (102, 50, 142, 90), False, (), looks_like_stop=True)
+    verdict, image = Verdict(False, (), (first, second)), Image(384, 216, 1, memoryview(b""))
+    event = frame_of(verdict, image, Cause.CLEAR, 0, Marks(0, 0, 0), POLICY)
+    assert len(event.sightings) == count
+
+
 def test_the_range_and_the_sight_of_a_frame():
     def reach(data, policy=POLICY):
         event = frame(data, policy)
