@@ -4,7 +4,7 @@ import json
 import math
 import sys
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -20,6 +20,7 @@ from monitor.shell.serve import serve
 from monitor.tools.keygen import write_key
 from monitor.tools.operate import ask
 from monitor.tools.replay import Findings, replay
+from monitor.verdict import Verdict
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -55,16 +56,28 @@ def _check_file(path: Path, policy: Policy, as_json: bool) -> int:
     if as_json:
         print(json.dumps({"file": str(path)} | msgspec.to_builtins(verdict)))
     else:
-        print(f"{path}: {'accepted' if verdict.accepted else 'rejected'}")
-        for sign in verdict.signs:
-            print(f"  {sign.label} at {sign.box}: {'accepted' if sign.accepted else 'rejected'}")
-        if track := verdict.track:
-            reach = "" if track.range_m is None else f", range {track.range_m} m"
-            outcome = "accepted" if track.accepted else "rejected"
-            print(f"  track: {outcome}, confidence {track.confidence:.3f}{reach}")
-        for reason in verdict.reasons:
-            print(f"  {reason}")
+        print(f"{path}: {_outcome(verdict.accepted)}", *_details(verdict), sep="\n  ")
     return 0 if verdict.accepted else 1
+
+
+def _outcome(accepted: bool) -> str:
+    return "accepted" if accepted else "rejected"
+
+
+def _details(verdict: Verdict) -> Iterator[str]:
+    for sign in verdict.signs:
+        aside = "" if sign.governs else ", does not govern"
+        yield f"{sign.label} at {sign.box}: {_outcome(sign.accepted)}{aside}"
+    for found in verdict.found:
+        role = "governs" if found.governs else "does not govern"
+        yield f"found Sh0 at {found.box}: {found.distance_m:g} m or more ahead, {role}"
+    if track := verdict.track:
+        reach = "" if track.range_m is None else f", range {track.range_m} m"
+        yield f"track: {_outcome(track.accepted)}, confidence {track.confidence:.3f}{reach}"
+    if verdict.sight_m is not None:
+        end = f"ended by {verdict.sight_end}" if verdict.sight_end else "the full sight"
+        yield f"sight: {verdict.sight_m:g} m, {end}"
+    yield from map(str, verdict.reasons)
 
 
 def _replay(options: Namespace) -> int:

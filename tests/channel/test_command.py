@@ -96,15 +96,16 @@ def test_check(run, tmp_path):
     write_policy(tmp_path / "policy")
     track = check(good, make_policy()).track
     line = f"  track: accepted, confidence {track.confidence:.3f}, range {track.range_m} m\n"
+    line += "  sight: 40 m, the full sight\n"
     assert run("check good --policy policy") == (0, f"good: accepted\n{line}", "")
     status, output, _ = run("check --policy policy bad good")
-    assert (status, output.splitlines()[:-2]) == (
+    assert (status, output.splitlines()[:-3]) == (
         1,
         [
             "bad: rejected",
             "  Sh1 at (231, 96, 258, 123): accepted",
             "  Wn7 at (151, 96, 178, 123): rejected",
-            line.rstrip(),
+            *line.splitlines(),
             *(f"  {reason}" for reason in check(bad, make_policy()).reasons),
         ],
     )
@@ -115,6 +116,24 @@ def test_check(run, tmp_path):
     )
     expected = json.loads(msgspec.json.encode(check(bad, Policy())))
     assert json.loads(output) == {"file": "bad"} | expected
+
+
+def test_check_tells_what_governs_and_why_the_sight_ends(run, tmp_path):
+    near, aside = SH0._replace(along_m=20), SH0._replace(aside_m=-8)
+    (tmp_path / "signs").write_bytes(SCENE.certificate([near, aside]))
+    (tmp_path / "dark").write_bytes(build_certificate(SCENE.picture() >> 5, []))
+    write_policy(tmp_path / "policy")
+    verdict = check((tmp_path / "signs").read_bytes(), make_policy())
+    far, close = sorted(verdict.found, key=lambda sign: sign.box)
+    assert {
+        f"  Sh0 at {verdict.signs[0].box}: accepted",
+        f"  Sh0 at {verdict.signs[1].box}: accepted, does not govern",
+        f"  found Sh0 at {close.box}: {close.distance_m:g} m or more ahead, governs",
+        f"  found Sh0 at {far.box}: {far.distance_m:g} m or more ahead, does not govern",
+    } <= set(run("check --policy policy signs")[1].splitlines())
+    ending = "  sight: 0 m, ended by sight_dark [SGT-3] measured 5, limit 16"
+    assert ending in run("check --policy policy dark")[1].splitlines()
+    assert "sight" not in run("check signs")[1]
 
 
 def test_check_without_a_range_or_a_track(run, tmp_path):
