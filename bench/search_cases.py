@@ -61,6 +61,9 @@ class Scene(NamedTuple):
         return Box(x, self.row(distance_m, height_m), size_m * scale, size_m * scale)
 
 
+Spoiler = Callable[[Generator, Pixels, Scene, Box, float], Pixels]
+
+
 def half(items: Sequence[Item], tuning: bool) -> Sequence[Item]:
     """The limits were chosen on the first half of each set."""
     return items[: len(items) // 2] if tuning else items[len(items) // 2 :]
@@ -169,11 +172,36 @@ def blanked(rng: Generator, pixels: Pixels, scene: Scene, box: Box, distance_m: 
     return pixels
 
 
-SPOILERS: dict[str, Callable[[Generator, Pixels, Scene, Box, float], Pixels]] = {
+def _any_half(rng: Generator, pixels: Pixels) -> Pixels:
+    rows, columns = len(pixels) // 2, pixels.shape[1] // 2
+    return (pixels[:rows], pixels[rows:], pixels[:, :columns], pixels[:, columns:])[rng.integers(4)]
+
+
+def covered(rng: Generator, pixels: Pixels, scene: Scene, box: Box, distance_m: float) -> Pixels:
+    """Any half, near black or in a grey, with noise; every other picture is then compressed."""
+    part = _any_half(rng, pixels)
+    part[:] = _noisy(rng, np.full_like(part, rng.choice([20, int(rng.integers(256))])))
+    return compress(rng, pixels) if rng.random() < 0.5 else pixels
+
+
+def in_one_half(spoil: Spoiler) -> Spoiler:
+    def partly(rng: Generator, pixels: Pixels, scene: Scene, box: Box, distance_m: float) -> Pixels:
+        part = _any_half(rng, pixels)
+        part[:] = spoil(rng, part, scene, box, distance_m)
+        return pixels
+
+    return partly
+
+
+SPOILERS: dict[str, Spoiler] = {
     "dark: 3% to 60% of the light": dark,
     "blurred: Gaussian, 0.8 to 8 px": blurred,
     "shaken: 3 to 30 px, level or upright": shaken,
     "veiled: 3% to 60% of the contrast": veiled,
     "foggy: visibility 15 to 300 m": foggy,
     "half blanked": blanked,
+    "half covered, with noise": covered,
+    "half dark": in_one_half(dark),
+    "half veiled": in_one_half(veiled),
+    "half blurred": in_one_half(blurred),
 }

@@ -7,9 +7,9 @@ from proofs.theorem import UNBOUNDED, Fault, Kind, assume, implies, theorem
 
 MODULE = "monitor.decide.sight"
 BANDS = Sight().bands
-PerEdge = tuple[int, int, int, int]
-Ground = tuple[int, int, int, int, int, int, int, int, int, int]
-CLEAR = Visibility(240, 100, 40, 900, ((200, 80),) * 4, (200,) * 10)
+PerEdge = tuple[int, int, int, int, int]
+PerStep = tuple[int, int, int, int, int, int, int, int, int, int]
+CLEAR = Visibility(240, 100, 40, 900, 150, 150, 200, 500, ((200, 80),) * 5, (200,) * 10, (9,) * 10)
 
 
 def sight_mm(seen: Visibility, points: int = 0, places: int = 0) -> int:
@@ -62,10 +62,56 @@ def a_cluttered_dark_or_blanked_picture_has_no_sight(
 
 
 @theorem(
+    "SGT-6",
+    kind=Kind.SAFETY,
+    bounds="The default policy, and a picture that is otherwise clear.",
+    witness=(240, 150, 150, 200, 500),
+    faults={
+        "the parts do not count": Fault(MODULE, " + part_conditions(seen)", ""),
+        "a drawn picture may be shaded": Fault(MODULE, "else [shade]", "else []"),
+        "a side may be covered": Fault(MODULE, "[shade, cover, skyline]", "[shade, skyline]"),
+        "the top may be covered": Fault(MODULE, "[shade, cover, skyline]", "[shade, cover]"),
+    },
+)
+def a_picture_with_a_dim_or_covered_part_has_no_sight(
+    contrast: int, dimmest: int, flattest: int, skyline: int, texture: int
+) -> bool:
+    """And any other clear one has the full sight."""
+    assume((contrast > 0) & (dimmest <= 255) & (flattest <= 255) & (skyline <= 255))
+    seen = CLEAR._replace(contrast=contrast, dimmest_strip=dimmest, flattest_column=flattest)
+    reach = sight_mm(seen._replace(skyline=skyline, texture=texture))
+    covered = (10 * flattest < contrast) | (100 * skyline < 7 * contrast)
+    blind = (10 * dimmest < contrast) | (covered & (texture >= 80))
+    return (blind == (reach == 0)) & (blind != (reach == 50_000))
+
+
+@theorem(
+    "SGT-5",
+    kind=Kind.SAFETY,
+    bounds="The default policy, a full sight of 50 m, and rows up to a million.",
+    witness=((200,) * 10, (9,) * 10),
+    faults={
+        "the view does not count": Fault(MODULE, "if all_hold(view, bands) else", "if True else"),
+        "only the full sight's counts": Fault(MODULE, "top_rows[clear - 1]", "top_rows[-1]"),
+    },
+)
+def a_sight_ends_where_the_top_of_the_zone_is_in_the_picture(
+    ground: PerStep, top_rows: PerStep
+) -> bool:
+    """And where it is, the view takes nothing from the sight."""
+    for level, row in zip(ground, top_rows, strict=True):
+        assume((level <= 255) & (row <= 1_000_000))
+    seen = CLEAR._replace(ground=ground)
+    clear_mm, reach = sight_mm(seen), sight_mm(seen._replace(top_rows=top_rows))
+    shown = top_rows[clear_mm // 5000 - 1] >= 0
+    return implies(shown, reach == clear_mm) & (shown | (reach == 0))
+
+
+@theorem(
     *("SGT-4", "SGT-5"),
     kind=Kind.FORMULA,
     bounds="The default policy, and a full sight of 50 m.",
-    witness=((200,) * 10, (200,) * 4, (80,) * 4),
+    witness=((200,) * 10, (200,) * 5, (80,) * 5),
     faults={
         "counts the step that fails": Fault(
             MODULE, "full_mm * clear //", "full_mm * (clear + 1) //"
@@ -75,11 +121,12 @@ def a_cluttered_dark_or_blanked_picture_has_no_sight(
             MODULE, "in seen.edge_widths]", "in seen.edge_widths[:1]]"
         ),
         "specks count as edges": Fault(MODULE, "in seen.edge_widths]", "in seen.edge_widths[:2]]"),
+        "a part may be blurred": Fault(MODULE, "in seen.edge_widths]", "in seen.edge_widths[:4]]"),
         "any blur suits a near sign": Fault(MODULE, "= 32, 64", "= 32, 640"),
     },
 )
 def the_sight_reaches_a_step_iff_all_up_to_it_are_clear(
-    ground: Ground, rises: PerEdge, slopes: PerEdge
+    ground: PerStep, rises: PerEdge, slopes: PerEdge
 ) -> bool:
     """A step is clear if its ground has contrast, and edges are narrow for a sign there."""
     for level in ground:

@@ -45,8 +45,12 @@ class Code(StrEnum):
 
     SIGHT_DARK = "sight_dark", "SGT-3"
     SIGHT_BLANK = "sight_blank", "SGT-3"
+    SIGHT_SHADE = "sight_shade", "SGT-6"
+    SIGHT_COVER = "sight_cover", "SGT-6"
+    SIGHT_SKYLINE = "sight_skyline", "SGT-6"
     SIGHT_CONTRAST = "sight_contrast", "SGT-4"
     SIGHT_BLUR = "sight_blur", "SGT-4"
+    SIGHT_VIEW = "sight_view", "SGT-5"
 
     TRACK_CONFIDENCE = "track_confidence", "GAT-4"
     TRACK_EMPTY = "track_empty", "GAT-5"

@@ -1,4 +1,4 @@
-"""How far a picture is good enough to certify that it shows no further Sh0 (SGT-1 to SGT-5)."""
+"""How far a picture is good enough to certify that it shows no further Sh0 (SGT-1 to SGT-6)."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ SMALLEST_SIGN_PX = 20  # that the search finds
 LEAST_BLUR_SIZE_PX, MOST_BLUR_SIZE_PX = 32, 64
 # A camera's picture changes from most samples to the next; a drawn one from hardly any.
 LEAST_GRAIN = 125  # in thousandths
+# Averaging leaves a landscape its texture, even if half is covered; and a drawing with noise none.
+LEAST_TEXTURE = 80  # in thousandths
 
 
 class Visibility(NamedTuple):
@@ -22,8 +24,13 @@ class Visibility(NamedTuple):
     darkest_tile: int
     flattest_tile: int
     grain: int  # in thousandths
-    edge_widths: tuple[Ratio, ...]  # in pixels, down and across; then again without specks
+    dimmest_strip: int
+    flattest_column: int
+    skyline: int  # its contrast after averaging
+    texture: int  # in thousandths
+    edge_widths: tuple[Ratio, ...]  # in pixels: down, across, both without specks, the softest part
     ground: tuple[int, ...]  # the contrast at each step, from the nearest
+    top_rows: tuple[int, ...]  # of the zone at each step; negative above the picture
 
 
 def readable_px(readable_sign_px: int, min_side_px: int) -> int:
@@ -39,6 +46,14 @@ def picture_conditions(seen: Visibility) -> list[Condition]:
     return [dark, blank] if seen.grain >= LEAST_GRAIN else [dark]
 
 
+def part_conditions(seen: Visibility) -> list[Condition]:
+    """The search measures a sign against the zone's contrast, so no part may fall far below it."""
+    shade = Code.SIGHT_SHADE, seen.dimmest_strip, seen.contrast
+    cover = Code.SIGHT_COVER, seen.flattest_column, seen.contrast
+    skyline = Code.SIGHT_SKYLINE, seen.skyline, seen.contrast
+    return [shade, cover, skyline] if seen.texture >= LEAST_TEXTURE else [shade]
+
+
 def step_conditions(seen: Visibility, step: int, sign_px: int) -> list[Condition]:
     """For the distance of `step` tenths of the full sight."""
     size_px = min(max(sign_px * STEPS // step, LEAST_BLUR_SIZE_PX), MOST_BLUR_SIZE_PX)
@@ -50,11 +65,12 @@ def sight(
     full_mm: int, sign_px: int, seen: Visibility, clutter: list[Condition], bands: Bands
 ) -> tuple[int, list[Condition]]:
     """The sight in mm, and the conditions of which one ends it."""
-    table = clutter + picture_conditions(seen)
+    table = clutter + picture_conditions(seen) + part_conditions(seen)
     if not all_hold(table, bands):
         return 0, table
-    for clear in range(STEPS):
-        table = step_conditions(seen, clear + 1, sign_px)
-        if not all_hold(table, bands):
-            return full_mm * clear // STEPS, table
-    return full_mm, []
+    clear = 0
+    while clear < STEPS and all_hold(table := step_conditions(seen, clear + 1, sign_px), bands):
+        clear += 1
+    # A high sign that is above the picture at the end of the sight stays above it as it nears.
+    view = [(Code.SIGHT_VIEW, seen.top_rows[clear - 1], 1)] if clear else []
+    return full_mm * clear // STEPS if all_hold(view, bands) else 0, table + view

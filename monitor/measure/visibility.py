@@ -18,6 +18,12 @@ WHITE = 235  # a sky this bright may be flat because it is overexposed
 SLOPE_PX, RISE_PX = 2, 16
 EDGES = 16  # the strongest that count: so that no single glint decides
 FILTERED_SHARE = 4, 5  # of a width that counts after the median, which removes thin lines too
+COARSE_OCTAVE = 2  # averages 4 by 4 pixels, which leaves a quarter of the noise
+TEXTURE_STEP = 4  # in grey levels: more than what is left of it
+STRIPS_PART = 2  # at half the sight, a cover that reaches well into the zone fills a whole strip
+BLUR_PARTS = 4  # of the zone ahead, side by side and one above the other
+FAINT_PART = 4  # of the zone's contrast: a fainter edge may be a cloud's, and tells nothing
+PART_SHARE = 3, 4  # of a part's width that counts, since a part has fewer sharp edges to offer
 
 
 def measure_visibility(pyramid: list[Pixels], survey: Survey) -> Visibility:
@@ -38,16 +44,32 @@ def measure_visibility(pyramid: list[Pixels], survey: Survey) -> Visibility:
     luma, horizon = pyramid[0], (lens.horizon - lens.tolerance, lens.horizon)
     skyline = _contrast(luma[span(horizon, MILLI, len(luma))])
     whole, zone_ahead = _tiles(luma), window(sight_mm, -GROUND_MM, zone.height_mm)
+    contrast, octave = _contrast(zone_ahead), min(COARSE_OCTAVE, len(pyramid) - 1)
+    coarse = pyramid[octave]
+    strips = _tiles(window(sight_mm / STRIPS_PART, 0, zone.height_mm, octave))
+    rows, columns = strips.reshape(TILES_DOWN, -1), np.hstack(list(strips))
+    changes = np.abs(np.diff(_tiles(coarse).astype(int)))
+    edges = _edges(zone_ahead)
+    distances_mm = [max(sight_mm * step / STEPS, 1) for step in range(1, STEPS + 1)]
+    rise = (zone.height_mm - lens.height_mm) * lens.focal
     return Visibility(
-        contrast=_contrast(zone_ahead),
+        contrast=contrast,
         darkest_tile=int(brightest.min()),
         flattest_tile=int((brightest - darkest)[~may_be_sky].min(initial=skyline)),
         grain=MILLI * int(np.count_nonzero(np.diff(whole))) // whole.size,
-        edge_widths=_edge_widths(zone_ahead) + _widths_without_specks(zone_ahead),
-        ground=tuple(
-            _contrast(window(sight_mm * step / STEPS, -GROUND_MM, GROUND_MM, GROUND_OCTAVE))
-            for step in range(1, STEPS + 1)
+        dimmest_strip=int(min(*rows.max(axis=1), *columns.max(axis=1))),
+        flattest_column=int(np.ptp(columns, axis=1).min()),
+        skyline=_contrast(coarse[span(horizon, MILLI << octave, len(coarse))]),
+        texture=MILLI * int(np.count_nonzero(changes > TEXTURE_STEP)) // whole.size,
+        edge_widths=(
+            *map(_width, edges),
+            *_widths_without_specks(zone_ahead),
+            _softest_part(edges, contrast),
         ),
+        ground=tuple(
+            _contrast(window(mm, -GROUND_MM, GROUND_MM, GROUND_OCTAVE)) for mm in distances_mm
+        ),
+        top_rows=tuple(int((horizon[0] - rise / mm) // MILLI) for mm in distances_mm),
     )
 
 
@@ -64,23 +86,42 @@ def _tiles(pixels: Pixels) -> Pixels:
     return blocks.swapaxes(1, 2).reshape(TILES_DOWN, TILES_ACROSS, -1)
 
 
-def _edge_widths(pixels: Pixels) -> tuple[Ratio, Ratio]:
-    return _edge_width(pixels), _edge_width(np.asarray(cv2.transpose(pixels)))
+def _edges(pixels: Pixels) -> tuple[Pixels, Pixels]:
+    """Down and across."""
+    return _greatest_changes(pixels), _greatest_changes(np.asarray(cv2.transpose(pixels)))
+
+
+def _greatest_changes(pixels: Pixels) -> Pixels:
+    """Each column's rise, and below it its slope. Zero where the columns are too short."""
+    if len(pixels) <= RISE_PX:
+        return np.zeros((2, pixels.shape[1]), np.uint8)
+    changes = (cv2.absdiff(pixels[rows:], pixels[:-rows]) for rows in (RISE_PX, SLOPE_PX))
+    return np.array([change.max(axis=0) for change in changes], np.uint8)
+
+
+def _width(edges: Pixels) -> Ratio:
+    """Over how many pixels the strongest edges rise. Undefined where there are none."""
+    rise, slope = np.sort(edges)[:, -EDGES:][:, 0].tolist()
+    return rise * SLOPE_PX, slope
 
 
 def _widths_without_specks(pixels: Pixels) -> tuple[Ratio, ...]:
     """Faulty pixels are sharp however blurred the scene is."""
     filtered = np.asarray(cv2.medianBlur(pixels, SPECK_PX), np.uint8)
-    part, whole = FILTERED_SHARE
-    return tuple((part * rise, whole * slope) for rise, slope in _edge_widths(filtered))
+    return tuple(_share(_width(edges), FILTERED_SHARE) for edges in _edges(filtered))
 
 
-def _edge_width(pixels: Pixels) -> Ratio:
-    """Over how many rows the strongest edges rise. Undefined where there are none."""
-    if len(pixels) <= RISE_PX:
-        return 0, 0
-    rise, slope = (
-        int(np.sort(cv2.absdiff(pixels[rows:], pixels[:-rows]).max(axis=0))[-EDGES:][0])
-        for rows in (RISE_PX, SLOPE_PX)
-    )
-    return rise * SLOPE_PX, slope
+def _softest_part(edges: tuple[Pixels, Pixels], contrast: int) -> Ratio:
+    """The sharp half of a picture must not vouch for the other."""
+    parts = (part for each in edges for part in np.array_split(each, BLUR_PARTS, axis=1))
+    widths = (_width(part) for part in parts if part.size)
+    strong = [
+        (rise, slope)
+        for rise, slope in widths
+        if slope and FAINT_PART * rise >= SLOPE_PX * contrast
+    ]
+    return _share(max(strong, key=lambda width: width[0] / width[1], default=(0, 1)), PART_SHARE)
+
+
+def _share(width: Ratio, share: Ratio) -> Ratio:
+    return width[0] * share[0], width[1] * share[1]

@@ -1,6 +1,6 @@
-"""SGT-2 to SGT-5, on a picture's octaves."""
+"""SGT-2 to SGT-6, on a picture's octaves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction as Q
 from itertools import pairwise, product
 from statistics import median
@@ -44,16 +44,30 @@ def tiles(picture: Picture) -> list[list[int]]:
     ]
 
 
-def edge_width(lines: Picture) -> Q | None:
-    if len(lines[0]) <= 16:
-        return None
+def rise_and_slope(lines: Picture) -> tuple[int, int]:
+    if not lines or len(lines[0]) <= 16:
+        return 0, 0
     rise, slope = (
         sorted(max(abs(a - b) for a, b in zip(line, line[n:], strict=False)) for line in lines)[
             -16:
         ]
         for n in (16, 2)
     )
-    return ratio(2 * rise[0], slope[0])
+    return rise[0], slope[0]
+
+
+def edge_width(lines: Picture) -> Q | None:
+    rise, slope = rise_and_slope(lines)
+    return ratio(2 * rise, slope)
+
+
+def widths_of_parts(picture: Picture) -> Iterator[Q]:
+    for lines in picture, list(zip(*picture, strict=True)):
+        size, longer = divmod(len(lines), 4)
+        for start, end in pairwise(k * size + min(k, longer) for k in range(5)):
+            rise, slope = rise_and_slope(lines[start:end])
+            if slope > 0 and rise >= Q(contrast(picture), 4):
+                yield Q(2 * rise, slope)
 
 
 def despeckled(picture: Picture) -> Picture:
@@ -77,15 +91,34 @@ def is_blanked(picture: Picture, g: Geometry, min_light: int) -> bool:
     return dark or (grain >= Q(1, 8) and (flat or contrast(skyline) == 0))
 
 
+def is_uneven(octaves: Sequence[Picture], g: Geometry, table: Mapping[str, Any]) -> bool:
+    coarse, k = octaves[2], scene_contrast(octaves[0], g)
+    near = tiles(window(coarse, g, g.full_sight / 2, Q(0), g.height, octave=2))
+    rows, columns = [near[n : n + 4] for n in (0, 4, 8)], [near[n::4] for n in range(4)]
+    skyline = [coarse[y] for y in between((g.horizon - g.t) / 4, g.horizon / 4, len(coarse))]
+    texture = Q(sum(abs(a - b) > 4 for tile in tiles(coarse) for a, b in pairwise(tile)), 12 * 256)
+    least = exact(table["min_part"]) * k
+    shaded = any(max(map(max, strip)) < least for strip in rows + columns)
+    covered = any(contrast(column) < least for column in columns)
+    bare = contrast(skyline) < exact(table["min_skyline"]) * k
+    return k == 0 or shaded or (texture >= Q(8, 100) and (covered or bare))
+
+
 def sight(octaves: Sequence[Picture], g: Geometry, table: Mapping[str, Any]) -> Q:
-    if is_blanked(octaves[0], g, table["min_light"]):
+    if is_blanked(octaves[0], g, table["min_light"]) or is_uneven(octaves, g, table):
         return Q(0)
+    z = clear_distance(octaves, g, table)
+    return z if z > 0 and g.horizon - g.t + (g.c - g.height) * g.f / z >= 0 else Q(0)
+
+
+def clear_distance(octaves: Sequence[Picture], g: Geometry, table: Mapping[str, Any]) -> Q:
     ahead = window(octaves[0], g, g.full_sight, -GROUND, g.height)
     widths = [
         (width := edge_width(lines)) and share * width
         for each, share in ((ahead, 1), (despeckled(ahead), Q(4, 5)))
         for lines in (each, list(zip(*each, strict=True)))
     ]
+    widths += [Q(3, 4) * width for width in widths_of_parts(ahead)]
     for k in range(1, 11):
         ground = window(octaves[1], g, g.full_sight * k / 10, -GROUND, GROUND, octave=1)
         widest = exact(table["max_blur"]) * min(max(10 * g.p // k, 32), 64)

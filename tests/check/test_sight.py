@@ -1,11 +1,16 @@
 import cv2
 import numpy as np
 import pytest
+from msgspec import to_builtins
 
+from bench.channel_cases import Scene
 from bench.search_cases import RIDES, files, found_at, verdict_on
 from bench.track_cases import NORDLAND, row_metres
 from controller.common.images import read_image
 from monitor import Policy
+from spec.reference import search as reference_search
+from spec.reference import sight as reference
+from spec.reference.zone import Geometry
 from tests.check.scenes import STRAIGHT, picture, shrunk, verdict
 from tests.check.valid import altered
 
@@ -98,6 +103,90 @@ def test_faulty_pixels_do_not_make_a_blurred_picture_sharp(share):
     judged = verdict(blurred, line=None)
     assert judged.sight_end.code == "sight_blur"
     assert all(found_at(judged, box) for box in boxes if 1000 / box.height <= judged.sight_m)
+
+
+def landscape(width=960):
+    """Patches with sharp edges, from the ground to the picture's top."""
+    patches = np.random.default_rng(0).integers(20, 250, (27, 48), np.uint8)
+    return cv2.resize(patches, (width, width * 9 // 16), interpolation=cv2.INTER_NEAREST)
+
+
+def spoilt(image, side, spoil):
+    rows, columns = len(image) // 2, image.shape[1] // 2
+    part = {"top": image[:rows], "left": image[:, :columns], "right": image[:, columns:]}[side]
+    part[:] = np.clip(spoil(part) + np.random.default_rng(0).normal(0, 2, part.shape), 0, 255)
+    return image
+
+
+LARGE_SIGNS = altered(NORDLAND, "channel", sign_size_m=1)
+HALVES = {
+    "near black": (lambda part: 20, "shade", "shade"),
+    "grey": (lambda part: 128, "skyline", "cover"),
+    "dim": (lambda part: 0.08 * part, "shade", "shade"),
+    "hazy": (lambda part: 0.04 * part + 180, "skyline", "cover"),
+    "blurred": (lambda part: cv2.GaussianBlur(part, (0, 0), 4), "blur", "blur"),
+}
+
+
+@pytest.mark.requirement("SGT-4", "SGT-6")
+@pytest.mark.parametrize("kind", HALVES)
+@pytest.mark.parametrize("side", ["top", "left", "right"])
+def test_one_clear_half_does_not_vouch_for_the_other(kind, side):
+    spoil, above, beside = HALVES[kind]
+    assert sight(landscape(), LARGE_SIGNS) == (50, None)
+    image = spoilt(landscape(), side, spoil)
+    compressed = cv2.imdecode(cv2.imencode(".jpg", image)[1], cv2.IMREAD_GRAYSCALE)
+    for metres, end in sight(image, LARGE_SIGNS), sight(compressed, LARGE_SIGNS):
+        assert (metres <= 25, end) == (True, above if side == "top" else beside)
+
+
+@pytest.mark.requirement("SGT-2", "SGT-4", "SGT-6")
+@pytest.mark.parametrize("kind", [*HALVES, None])
+@pytest.mark.parametrize("side", ["top", "right"])
+def test_the_sight_of_a_half_spoilt_picture_is_the_references(kind, side):
+    policy = altered(NORDLAND, "channel", sign_size_m=2.5)
+    image = spoilt(landscape(384), side, HALVES[kind][0] if kind else lambda part: part)
+    octaves, geometry = (
+        reference_search.octaves(image.tolist()),
+        Geometry(to_builtins(policy), 384, []),
+    )
+    wanted = reference.sight(octaves, geometry, to_builtins(policy.sight))
+    assert sight(image, policy)[0] == wanted
+    assert (wanted == 50) == (kind is None)
+
+
+@pytest.mark.requirement("SGT-6")
+def test_a_drawn_picture_with_noise_may_be_flat_but_not_dark_in_a_part():
+    assert sight(spoilt(picture(), "top", lambda part: 170)) == (50, None)
+    assert sight(spoilt(picture() + 70, "top", lambda part: 15)) == (0, "shade")
+
+
+@pytest.mark.requirement("SGT-6")
+def test_a_faint_skyline_passes_unless_the_policy_asks_for_more():
+    image, policy = Scene().picture(), altered(NORDLAND, "channel", sign_size_m=2)
+    assert sight(image, policy) == (40, None)
+    assert sight(image, altered(policy, "sight", min_skyline=0.2)) == (0, "skyline")
+
+
+@pytest.mark.requirement("SGT-5")
+@pytest.mark.parametrize(("horizon_row", "wanted"), [(149, (50, None)), (148, (0, "view"))])
+def test_the_top_of_the_zone_must_be_in_the_picture(horizon_row, wanted):
+    """At 50 m it lies 124.8 rows above the horizon, which may be 24 rows higher."""
+    assert sight(landscape(), altered(LARGE_SIGNS, "camera", horizon_row=horizon_row)) == wanted
+
+
+@pytest.mark.requirement("SGT-5")
+def test_a_sight_that_ends_where_high_signs_have_left_the_picture_is_none():
+    image = spoilt(landscape(), "left", HALVES["blurred"][0])
+    assert sight(image, LARGE_SIGNS)[0] > 0
+    assert sight(image, altered(LARGE_SIGNS, "camera", horizon_row=200)) == (0, "blur")
+
+
+@pytest.mark.requirement("SGT-2")
+@pytest.mark.parametrize("width", [2, 16])
+def test_a_picture_too_small_to_show_an_edge_has_no_sight(width):
+    judged = verdict(landscape(width), line=None)
+    assert (judged.sight_m, judged.sight_end.requirement[:3]) == (0, "SGT")
 
 
 @pytest.mark.requirement("SGT-5")
