@@ -69,8 +69,11 @@ def sight(
     if not all_hold(table, bands):
         return 0, table
     clear = 0
-    while clear < STEPS and all_hold(table := step_conditions(seen, clear + 1, sign_px), bands):
-        clear += 1
+    for step in range(1, STEPS + 1):
+        table = step_conditions(seen, step, sign_px)
+        if not all_hold(table, bands):
+            break
+        clear = step
     # A high sign that is above the picture at the end of the sight stays above it as it nears.
     view = [(Code.SIGHT_VIEW, seen.top_rows[clear - 1], 1)] if clear else []
     return full_mm * clear // STEPS if all_hold(view, bands) else 0, table + view
