@@ -78,10 +78,10 @@ def a_picture_with_a_dim_or_covered_part_has_no_sight(
 ) -> bool:
     """And any other clear one has the full sight."""
     assume((contrast > 0) & (dimmest <= 255) & (flattest <= 255) & (skyline <= 255))
-    seen = CLEAR._replace(contrast=contrast, dimmest_strip=dimmest, flattest_column=flattest)
+    seen = CLEAR._replace(contrast=contrast, dimmest_row=dimmest, flattest_column=flattest)
     reach = sight_mm(seen._replace(skyline=skyline, texture=texture))
     covered = (10 * flattest < contrast) | (100 * skyline < 7 * contrast)
-    blind = (10 * dimmest < contrast) | (covered & (texture >= 80))
+    blind = (5 * dimmest < contrast) | (covered & (texture >= 80))
     return (blind == (reach == 0)) & (blind != (reach == 50_000))
 
 

@@ -24,7 +24,7 @@ class Visibility(NamedTuple):
     darkest_tile: int
     flattest_tile: int
     grain: int  # in thousandths
-    dimmest_strip: int
+    dimmest_row: int
     flattest_column: int
     skyline: int  # its contrast after averaging
     texture: int  # in thousandths
@@ -48,7 +48,7 @@ def picture_conditions(seen: Visibility) -> list[Condition]:
 
 def part_conditions(seen: Visibility) -> list[Condition]:
     """The search measures a sign against the zone's contrast, so no part may fall far below it."""
-    shade = Code.SIGHT_SHADE, seen.dimmest_strip, seen.contrast
+    shade = Code.SIGHT_SHADE, seen.dimmest_row, seen.contrast
     cover = Code.SIGHT_COVER, seen.flattest_column, seen.contrast
     skyline = Code.SIGHT_SKYLINE, seen.skyline, seen.contrast
     return [shade, cover, skyline] if seen.texture >= LEAST_TEXTURE else [shade]

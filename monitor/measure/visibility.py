@@ -47,7 +47,6 @@ def measure_visibility(pyramid: list[Pixels], survey: Survey) -> Visibility:
     contrast, octave = _contrast(zone_ahead), min(COARSE_OCTAVE, len(pyramid) - 1)
     coarse = pyramid[octave]
     strips = _tiles(window(sight_mm / STRIPS_PART, 0, zone.height_mm, octave))
-    rows, columns = strips.reshape(TILES_DOWN, -1), np.hstack(list(strips))
     changes = np.abs(np.diff(_tiles(coarse).astype(int)))
     edges = _edges(zone_ahead)
     distances_mm = [max(sight_mm * step / STEPS, 1) for step in range(1, STEPS + 1)]
@@ -57,8 +56,8 @@ def measure_visibility(pyramid: list[Pixels], survey: Survey) -> Visibility:
         darkest_tile=int(brightest.min()),
         flattest_tile=int((brightest - darkest)[~may_be_sky].min(initial=skyline)),
         grain=MILLI * int(np.count_nonzero(np.diff(whole))) // whole.size,
-        dimmest_strip=int(min(*rows.max(axis=1), *columns.max(axis=1))),
-        flattest_column=int(np.ptp(columns, axis=1).min()),
+        dimmest_row=int(strips.max(axis=(1, 2)).min()),
+        flattest_column=int(np.ptp(strips, axis=(0, 2)).min()),
         skyline=_contrast(coarse[span(horizon, MILLI << octave, len(coarse))]),
         texture=MILLI * int(np.count_nonzero(changes > TEXTURE_STEP)) // whole.size,
         edge_widths=(

@@ -40,7 +40,8 @@ class Sight(Section, frozen=True, kw_only=True):
     min_light: Level = 16
     min_contrast: Level = 30
     max_blur: Share = 0.13
-    min_part: Share = 0.1
+    min_row: Share = 0.2
+    min_column: Share = 0.1
     min_skyline: Share = 0.07
 
     @cached_property
@@ -52,8 +53,8 @@ class Sight(Section, frozen=True, kw_only=True):
             Code.SIGHT_CONTRAST: at_least(self.min_contrast),
             Code.SIGHT_BLUR: at_most(self.max_blur),
             Code.SIGHT_BLANK: at_least(1),
-            Code.SIGHT_SHADE: at_least(self.min_part),
-            Code.SIGHT_COVER: at_least(self.min_part),
+            Code.SIGHT_SHADE: at_least(self.min_row),
+            Code.SIGHT_COVER: at_least(self.min_column),
             Code.SIGHT_SKYLINE: at_least(self.min_skyline),
             Code.SIGHT_VIEW: at_least(0),
         }

@@ -97,9 +97,8 @@ def is_uneven(octaves: Sequence[Picture], g: Geometry, table: Mapping[str, Any])
     rows, columns = [near[n : n + 4] for n in (0, 4, 8)], [near[n::4] for n in range(4)]
     skyline = [coarse[y] for y in between((g.horizon - g.t) / 4, g.horizon / 4, len(coarse))]
     texture = Q(sum(abs(a - b) > 4 for tile in tiles(coarse) for a, b in pairwise(tile)), 12 * 256)
-    least = exact(table["min_part"]) * k
-    shaded = any(max(map(max, strip)) < least for strip in rows + columns)
-    covered = any(contrast(column) < least for column in columns)
+    shaded = any(max(map(max, row)) < exact(table["min_row"]) * k for row in rows)
+    covered = any(contrast(column) < exact(table["min_column"]) * k for column in columns)
     bare = contrast(skyline) < exact(table["min_skyline"]) * k
     return k == 0 or shaded or (texture >= Q(8, 100) and (covered or bare))
 

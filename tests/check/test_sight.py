@@ -120,9 +120,9 @@ def spoilt(image, side, spoil):
 
 LARGE_SIGNS = altered(NORDLAND, "channel", sign_size_m=1)
 HALVES = {
-    "near black": (lambda part: 20, "shade", "shade"),
+    "near black": (lambda part: 20, "shade", "cover"),
     "grey": (lambda part: 128, "skyline", "cover"),
-    "dim": (lambda part: 0.08 * part, "shade", "shade"),
+    "dim": (lambda part: 0.08 * part, "shade", "cover"),
     "hazy": (lambda part: 0.04 * part + 180, "skyline", "cover"),
     "blurred": (lambda part: cv2.GaussianBlur(part, (0, 0), 4), "blur", "blur"),
 }
@@ -158,7 +158,7 @@ def test_the_sight_of_a_half_spoilt_picture_is_the_references(kind, side):
 @pytest.mark.requirement("SGT-6")
 def test_a_drawn_picture_with_noise_may_be_flat_but_not_dark_in_a_part():
     assert sight(spoilt(picture(), "top", lambda part: 170)) == (50, None)
-    assert sight(spoilt(picture() + 70, "top", lambda part: 15)) == (0, "shade")
+    assert sight(spoilt(picture(), "top", lambda part: 20)) == (0, "shade")
 
 
 @pytest.mark.requirement("SGT-6")
