@@ -99,7 +99,8 @@ class Approach:
                 cab.train.driver = EAGER
             if cab.train.speed or cab.directive.ceiling_kmh:
                 stands_since_s = cab.seconds
-            patience_s = wait_s if cab.service.status()["holds"] else PATIENCE_S
+            drew_up = cab.train.position > 0 and cab.service.status()["holds"]
+            patience_s = wait_s if drew_up else PATIENCE_S
             waited = cab.seconds > min(stands_since_s + patience_s, LONGEST_S)
             if waited or step.short_m <= until_short_m:
                 return step

@@ -112,11 +112,11 @@ def on_one_frame(
     sensor: Sensor,
     rng: Generator,
 ) -> Ride:
-    """The track networks run on every picture."""
+    """The track networks run on every picture. A growing backdrop would bend their far track."""
     with Cab(scenery.policy, reports=reports) as cab:
         driving = Driving(cab)
         while cab.seconds < seconds:
-            pixels = sensor.expose(rng, scenery.picture(cab.train.position))
+            pixels = sensor.expose(rng, scenery.picture(cab.train.position, backdrop_moves=False))
             driving.show(Claims(pixels, [], ensemble.maps(pixels)))
         return driving.ride()
 

@@ -40,7 +40,7 @@ class Scenery:
         self.maps = ensemble.maps(self.image)
         self.verdict = verdict_on(self.image, self.maps, policy)
         self._line = self._fit_line()
-        self._last = 0.0, self.image
+        self._last = (0.0, 0.0), self.image
 
     @property
     def certified_m(self) -> float:
@@ -60,13 +60,14 @@ class Scenery:
         row = self.camera.horizon_row + (self.camera.height_m - height_m) * scale
         return Box(column, row, side, side)
 
-    def picture(self, run_m: float) -> Pixels:
+    def picture(self, run_m: float, backdrop_moves: bool = True) -> Pixels:
         """Not to be written to."""
-        if run_m != self._last[0]:
-            self._last = run_m, self._moved(run_m)
+        runs_m = run_m, run_m if backdrop_moves else 0
+        if runs_m != self._last[0]:
+            self._last = runs_m, self._moved(*runs_m)
         return self._last[1]
 
-    def _moved(self, run_m: float) -> Pixels:
+    def _moved(self, run_m: float, backdrop_run_m: float) -> Pixels:
         camera, (rows, columns) = self.camera, self.image.shape[:2]
         row_m = camera.focal_px * camera.height_m
         top = round(camera.horizon_row + row_m / FARTHEST_M)
@@ -89,7 +90,7 @@ class Scenery:
             None,
             cv2.BORDER_REFLECT,
         )
-        return np.vstack([self._backdrop(top, run_m), ground])
+        return np.vstack([self._backdrop(top, backdrop_run_m), ground])
 
     def _backdrop(self, rows: int, run_m: float) -> Pixels:
         """The rows above the ground, enlarged about the place where the track enters them."""
