@@ -86,8 +86,8 @@ def _search(frame: Axes, image: Pixels, verdict: Verdict, policy: Policy) -> Non
         frame.plot(*(line / size).T, c=BLUE, lw=1.5)
     if sight is not None:
         frame.plot(*(sight / size).T, c=BLUE, lw=1.5)
-        corner = np.maximum(sight.min(axis=0) / size, 0) + TAG_GAP
-        frame.text(*corner, f"sight {verdict.sight_m:.0f} m", va="top", c="w", backgroundcolor=BLUE)
+        x, y = np.maximum(sight.min(axis=0) / size, 0) + TAG_GAP
+        frame.text(x, y, f"sight {verdict.sight_m:.0f} m", va="top", c="w", backgroundcolor=BLUE)
     for sign in verdict.found:
         left, top, right, bottom = np.divide(np.add(sign.box, FOUND_MARGINS_PX), size * 2)
         colour = VIOLET if sign.governs else GREY
