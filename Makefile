@@ -23,8 +23,11 @@ demo: .venv/ready
 test: .venv/ready
 	$(BIN)/pytest --numprocesses 2 -m "not full"
 
+# Importing Ultralytics patches Pillow and PyTorch, so the other trainings get processes of their own.
 test-all: test .venv-full/ready
-	$(FULL)/pytest -m full
+	$(FULL)/pytest -m full tests/faults
+	$(FULL)/pytest -m full tests/track
+	$(FULL)/pytest -m full --ignore tests/faults --ignore tests/track
 
 # Types are checked here where they need no PyTorch, and everywhere in lint-all.
 lint: .venv/ready
