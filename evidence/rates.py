@@ -25,11 +25,12 @@ def on_nordland(policy: Policy) -> Policy:
 def run(policy: Policy, quick: bool) -> Section:
     if not DATA.is_dir():
         raise NotRunError("needs the public data; set RAILCERT_DATA to their folder")
-    tables = sign_accuracy.measure(quick, on_nordland(policy))
+    # The signs are crops, which a camera would refuse for their proportions before judging them.
+    tables = sign_accuracy.measure(quick, replace(on_nordland(policy), camera=None))
     tables |= track_accuracy.measure(quick, on_nordland(policy))
     summary = (
-        "The policy's tolerances, with the Nordland camera. upper_95 is the one-sided 95% "
-        "Clopper-Pearson bound on count/of. It takes cases as independent; those that share a "
-        "frame or a sign are not, so it is optimistic."
+        "The policy's tolerances, with the Nordland camera for the track. upper_95 is the "
+        "one-sided 95% Clopper-Pearson bound on count/of. It takes cases as independent; those "
+        "that share a frame or a sign are not, so it is optimistic."
     )
     return Section(summary, tables, missed_targets(tables))
